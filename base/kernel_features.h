@@ -1,0 +1,16 @@
+// Optional features of the kernel and the CPU. Each has a fallback, which the variable
+// DREC_DISABLE forces: it holds a comma-separated list of the names below.
+#pragma once
+
+namespace drec {
+
+enum class KernelFeature {
+  kCpuidFaulting,    // "cpuid-faulting"
+  kPagemapScan,      // "pagemap-scan"
+  kSyscallDispatch,  // "syscall-dispatch"
+};
+
+// Whether drec may try the feature. The system may still lack it.
+bool may_use(KernelFeature feature);
+
+}  // namespace drec

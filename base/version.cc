@@ -1,0 +1,7 @@
+#include "drec/drec.h"
+
+namespace drec {
+
+std::string_view version() { return DREC_VERSION; }
+
+}  // namespace drec

@@ -1,0 +1,11 @@
+# Every library comes from the distribution; scripts/install-dependencies lists the packages.
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CapnProto REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Dw REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(Elf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)

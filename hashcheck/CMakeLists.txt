@@ -1,0 +1,1 @@
+drec_layer(hashcheck FOLDERS . USES drec_base PkgConfig::XxHash)

@@ -1,0 +1,60 @@
+// Reading a log without running it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "drec/ending.h"
+#include "drec/result.h"
+
+namespace drec {
+
+struct LogInfo {
+  int format_version = 0;
+  std::vector<std::string> command;
+  std::string directory;         ///< Where the guest started.
+  std::optional<Ending> ending;  ///< Absent if the log has lost its end.
+  std::string truncation;        ///< Empty, or why the log ends before the guest did.
+  std::uint64_t events = 0;
+  std::uint64_t fast_path_events = 0;
+  std::uint64_t processes = 0;
+  std::uint64_t threads = 0;
+  std::uint64_t signals = 0;
+  std::uint64_t positions = 0;
+  std::uint64_t event_bytes = 0;  ///< As stored, after compression.
+  std::uint64_t file_bytes = 0;   ///< Likewise, for the embedded files.
+  std::vector<std::string> warnings;
+};
+
+Result<LogInfo> read_info(const std::filesystem::path& log);
+
+/// Later releases may add kinds.
+enum class EventKind { kSyscall, kInstruction, kSignal, kExit };
+
+struct Event {
+  std::uint64_t number = 0;  ///< From 1, the same wherever drec names an event.
+  int pid = 0;
+  int tid = 0;
+  EventKind kind = EventKind::kSyscall;
+  std::string name;  ///< Such as "openat", "rdtsc", "SIGSEGV" or "exit".
+  /// What a call returned (-errno on failure), or the exit status. Otherwise absent.
+  std::optional<std::int64_t> result;
+  std::string text;  ///< One line of printable ASCII in the manner of strace; it may change.
+};
+
+struct EventFilter {
+  std::uint64_t from = 1;
+  std::uint64_t to = UINT64_MAX;  ///< Inclusive.
+  std::optional<int> pid{};
+};
+
+/// Calls `visit` for each event in order, until it returns false. A cut-off log is read as far as
+/// it goes; the result is then why it ends early, and otherwise empty.
+Result<std::string> read_events(const std::filesystem::path& log, const EventFilter& filter,
+                                const std::function<bool(const Event&)>& visit);
+
+}  // namespace drec

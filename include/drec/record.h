@@ -1,0 +1,57 @@
+// Recording a command.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "drec/ending.h"
+#include "drec/result.h"
+
+namespace drec {
+
+/// The descriptors of the calling process that become the guest's 0, 1 and 2.
+struct StandardDescriptors {
+  int input = 0;
+  int output = 1;
+  int error = 2;
+};
+
+struct RecordOptions {
+  /// The program, looked up in PATH as a shell would, and its arguments.
+  std::vector<std::string> command{};
+  /// Replaced once the guest has started. If empty, ./COMMAND.N.drec with the first free N.
+  std::filesystem::path log{};
+  /// The guest's variables as NAME=VALUE. By default, those of the calling process.
+  std::optional<std::vector<std::string>> environment{};
+  /// Where the guest starts. If empty, the current folder.
+  std::filesystem::path directory{};
+  StandardDescriptors descriptors{};
+  std::optional<std::chrono::nanoseconds> timeout{};
+  /// The log never grows past this many bytes; the recording is aborted instead.
+  std::optional<std::uint64_t> max_size{};
+  /// When false, every call stops in the supervisor and no call site is patched.
+  bool fast_path = true;
+
+  // Callbacks run on drec's threads, one at a time, and must not throw.
+  std::function<void(int pid)> on_start{};
+  std::function<void(const std::string& warning)> on_warning{};
+};
+
+struct Recording {
+  std::filesystem::path log;
+  Ending ending;
+  std::uint64_t events = 0;
+  std::uint64_t log_size = 0;
+};
+
+/// Runs the command to its end. An error means that it never started and that no file changed.
+/// Any thread may call this, several at once; it installs no signal handler and reaps no child
+/// but its own.
+Result<Recording> record(const RecordOptions& options);
+
+}  // namespace drec

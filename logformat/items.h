@@ -1,0 +1,233 @@
+// What a stream holds. An item is either an event, which the guest runs up to, or a consequence
+// of the event before it, which is applied or checked before the guest runs on.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/address.h"
+#include "base/bytes.h"
+#include "base/ids.h"
+#include "base/x86_64/extended_registers.h"
+#include "base/x86_64/registers.h"
+#include "drec/replay.h"
+
+namespace drec::item {
+
+// No item holds more bytes of records or data; larger writes are split over several items.
+inline constexpr std::size_t kMaxBytes = std::size_t{2} << 20;
+
+// Events. `chain` is the stream's chain of event hashes once they have happened.
+
+// Consecutive system calls, one event each. See packed_record.h.
+struct Calls {
+  std::uint32_t count = 0;
+  bool fast_path = false;  // For statistics alone.
+  std::uint64_t chain = 0;
+  Bytes records;
+  bool operator==(const Calls&) const = default;
+};
+
+struct Instruction {
+  enum class Kind : std::uint8_t { kRdtsc, kRdtscp, kCpuid };
+  Kind kind = Kind::kRdtsc;
+  GuestAddress address;
+  std::uint32_t leaf = 0, subleaf = 0;  // What cpuid was asked.
+  std::uint32_t eax = 0, ebx = 0, ecx = 0, edx = 0;
+  std::uint64_t chain = 0;
+  bool operator==(const Instruction&) const = default;
+};
+
+// A handler's frame and registers follow as consequences.
+struct Signal {
+  enum class Origin : std::uint8_t {
+    kFault,       // An instruction raised it, and does so again on replay.
+    kAfterEvent,  // It came before the guest ran on from the previous event.
+  };
+  Origin origin = Origin::kFault;
+  std::int32_t number = 0;
+  std::int32_t code = 0;  // si_code
+  GuestAddress address;   // si_addr of a fault.
+  std::uint64_t chain = 0;
+  bool operator==(const Signal&) const = default;
+};
+
+// The process is gone. A replay runs no guest code between the previous event and this one.
+struct Exit {
+  bool killed = false;
+  std::int32_t code = 0;  // The exit status, or the signal.
+  bool operator==(const Exit&) const = default;
+};
+
+// Order and identity.
+
+// What follows happened after `stream` had had `events` events, and their consequences.
+struct After {
+  StreamId stream{};
+  std::uint64_t events = 0;
+  bool operator==(const After&) const = default;
+};
+
+// Opens a stream, after any After: an empty address space, which the next items fill.
+struct StartProgram {
+  RecordedTid pid{};
+  RecordedTid tid{};
+  std::string path;
+  bool cpuid_faulting = false;
+  bool operator==(const StartProgram&) const = default;
+};
+
+// Closes a stream whose process lives on in another.
+struct LeaveByExec {
+  bool operator==(const LeaveByExec&) const = default;
+};
+
+// Changes to the address space. `protection` holds PROT_* bits.
+
+struct MapMemory {
+  Range range;
+  std::int32_t protection = 0;
+  bool shared = false;
+  bool grows_down = false;
+  std::optional<FileId> file{};
+  std::uint64_t offset = 0;
+  bool operator==(const MapMemory&) const = default;
+};
+
+struct UnmapMemory {
+  Range range;
+  bool operator==(const UnmapMemory&) const = default;
+};
+
+// As with mprotect, a hole in the range ends the change there.
+struct ProtectMemory {
+  Range range;
+  std::int32_t protection = 0;
+  bool operator==(const ProtectMemory&) const = default;
+};
+
+struct RemapMemory {
+  Range from;
+  Range to;
+  bool keep_source = false;  // MREMAP_DONTUNMAP
+  bool operator==(const RemapMemory&) const = default;
+};
+
+struct DiscardMemory {
+  Range range;
+  bool punch_hole = false;  // MADV_REMOVE in place of MADV_DONTNEED.
+  bool operator==(const DiscardMemory&) const = default;
+};
+
+// Whatever the protection: first stacks, signal frames, large reads, code patches.
+struct WriteMemory {
+  GuestAddress address;
+  Bytes bytes;
+  bool operator==(const WriteMemory&) const = default;
+};
+
+// Where newly mapped code holds cpuid. Without cpuid faulting, each becomes a trap.
+struct CpuidSites {
+  std::vector<GuestAddress> addresses;
+  bool operator==(const CpuidSites&) const = default;
+};
+
+// Changes to the task.
+
+struct SetRegisters {
+  Registers general{};  // Without orig_rax, which reads as 0.
+  std::optional<ExtendedRegisters> extended{};
+  bool operator==(const SetRegisters&) const = default;
+};
+
+struct SetStackLimit {
+  std::uint64_t size = 0;
+  bool operator==(const SetStackLimit&) const = default;
+};
+
+// Generated code may run cpuid unseen, so the replay must use the same core.
+struct PinToCore {
+  std::uint32_t core = 0;
+  bool operator==(const PinToCore&) const = default;
+};
+
+// Mapped files. They belong to the recording as a whole, not to one stream.
+
+struct OpenFile {
+  FileId file{};
+  ContentId content{};
+  std::string path;
+  bool operator==(const OpenFile&) const = default;
+};
+
+struct WriteFile {
+  FileId file{};
+  std::uint64_t offset = 0;
+  Bytes bytes;
+  bool operator==(const WriteFile&) const = default;
+};
+
+struct ResizeFile {
+  FileId file{};
+  std::uint64_t size = 0;
+  bool operator==(const ResizeFile&) const = default;
+};
+
+// The range reads as zeros from now on. The size stays.
+struct ClearFile {
+  FileId file{};
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  bool operator==(const ClearFile&) const = default;
+};
+
+// No later item names the file.
+struct CloseFile {
+  FileId file{};
+  bool operator==(const CloseFile&) const = default;
+};
+
+// Output that never was in guest memory, as with sendfile.
+struct Output {
+  Channel channel = Channel::kStdout;
+  Bytes bytes;
+  bool operator==(const Output&) const = default;
+};
+
+// What writable memory must hash to now.
+struct Digest {
+  // Covers the pages from `start` up to the next span's. It only serves to name a difference.
+  struct Span {
+    GuestAddress start;
+    std::uint32_t sum = 0;
+    bool operator==(const Span&) const = default;
+  };
+  std::uint64_t low = 0, high = 0;
+  std::vector<Span> spans;
+  bool operator==(const Digest&) const = default;
+};
+
+}  // namespace drec::item
+
+namespace drec {
+
+using Item =
+    std::variant<item::Calls, item::Instruction, item::Signal, item::Exit, item::After,
+                 item::StartProgram, item::LeaveByExec, item::MapMemory, item::UnmapMemory,
+                 item::ProtectMemory, item::RemapMemory, item::DiscardMemory, item::WriteMemory,
+                 item::CpuidSites, item::SetRegisters, item::SetStackLimit, item::PinToCore,
+                 item::OpenFile, item::WriteFile, item::ResizeFile, item::ClearFile,
+                 item::CloseFile, item::Output, item::Digest>;
+
+inline std::uint64_t count_events(const Item& item) {
+  if (const auto* calls = std::get_if<item::Calls>(&item)) return calls->count;
+  const bool single = std::holds_alternative<item::Instruction>(item) ||
+                      std::holds_alternative<item::Signal>(item) ||
+                      std::holds_alternative<item::Exit>(item);
+  return single ? 1 : 0;
+}
+
+}  // namespace drec

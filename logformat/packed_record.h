@@ -1,0 +1,186 @@
+// The record of one system call, as both paths write it and both read it. Compiles freestanding.
+//
+//   record := number  form  argument*  input*  0  check  result  write*  0
+//   input  := tag [address] size [bytes, for kText]
+//   write  := tag [address] size bytes
+//
+// `form`, `tag` and 0 are one byte, `check` is two, `result` is a zigzag varint and every other
+// number a varint (LEB128). A record names the ranges that it hashed, so a replay needs no table,
+// and a log outlives changes to the table.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/address.h"
+#include "base/ids.h"
+#include "syscalls/call.h"
+
+namespace drec {
+
+enum class PieceKind : std::uint8_t {
+  kEnd,     // Closes the inputs, or the writes.
+  kInput,   // Handed to the kernel: hashed, not stored.
+  kText,    // A path or a name: hashed, and stored for people to read.
+  kStdout,  // Hashed, not stored, and printed on replay.
+  kStderr,
+  kWrite,  // Written by the kernel: stored.
+};
+
+struct Piece {
+  PieceKind kind = PieceKind::kEnd;
+  Range range;
+  const std::uint8_t* bytes = nullptr;  // For kText and kWrite.
+};
+
+struct RecordHead {
+  Call call;  // Arguments past `argument_count` read as 0.
+  std::uint8_t argument_count = 0;
+  bool legacy = false;  // Made by `int 0x80`; `call` holds its 64-bit equivalent.
+};
+
+struct RecordOutcome {
+  std::uint16_t check = 0;  // The low bits of the event's hash.
+  std::int64_t result = 0;
+};
+
+namespace packed {
+
+inline constexpr std::uint8_t kCountMask = 7;   // form: the number of arguments
+inline constexpr std::uint8_t kLegacyBit = 8;   // form
+inline constexpr std::uint8_t kBaseMask = 7;    // tag: the argument that holds the address...
+inline constexpr std::uint8_t kOwnAddress = 7;  // ...or this, and the address follows
+inline constexpr unsigned kKindShift = 3;       // tag: the PieceKind
+inline constexpr std::size_t kMaxVarint = 10;
+inline constexpr std::size_t kMaxHead = 1 + 7 * kMaxVarint;
+inline constexpr std::size_t kMaxPieceHead = 1 + 2 * kMaxVarint;
+inline constexpr std::size_t kMaxOutcome = 3 + kMaxVarint;
+
+// Each put_ function needs the room named above, and returns the end of what it wrote.
+
+inline std::uint8_t* put_varint(std::uint8_t* out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<std::uint8_t>(value | 0x80);
+  *out++ = static_cast<std::uint8_t>(value);
+  return out;
+}
+
+inline std::uint8_t* put_head(std::uint8_t* out, const RecordHead& head) {
+  out = put_varint(out, head.call.number);
+  *out++ = static_cast<std::uint8_t>(head.argument_count | (head.legacy ? kLegacyBit : 0));
+  for (std::size_t i = 0; i < head.argument_count; ++i) out = put_varint(out, head.call.args[i]);
+  return out;
+}
+
+// The caller appends the bytes of a kText or kWrite piece.
+inline std::uint8_t* put_piece(std::uint8_t* out, const RecordHead& head, PieceKind kind,
+                               Range range) {
+  std::uint8_t base = 0;
+  while (base < head.argument_count && head.call.args[base] != range.start.value()) ++base;
+  if (base == head.argument_count) base = kOwnAddress;
+  *out++ = static_cast<std::uint8_t>(raw(kind) << kKindShift | base);
+  if (base == kOwnAddress) out = put_varint(out, range.start.value());
+  return put_varint(out, range.size);
+}
+
+inline std::uint8_t* put_end(std::uint8_t* out) {
+  *out++ = 0;
+  return out;
+}
+
+// Closes the inputs.
+inline std::uint8_t* put_outcome(std::uint8_t* out, RecordOutcome outcome) {
+  out = put_end(out);
+  *out++ = static_cast<std::uint8_t>(outcome.check);
+  *out++ = static_cast<std::uint8_t>(outcome.check >> 8);
+  const auto bits = static_cast<std::uint64_t>(outcome.result);
+  return put_varint(out, outcome.result < 0 ? ~(bits << 1) : bits << 1);
+}
+
+}  // namespace packed
+
+// Reads records front to back: head(), input() until kEnd, outcome(), write() until kEnd.
+// It never leaves its bytes. Once they prove malformed it yields zeros and kEnd.
+class RecordReader {
+ public:
+  RecordReader(const std::uint8_t* begin, const std::uint8_t* end) : next_(begin), end_(end) {}
+
+  bool malformed() const { return malformed_; }
+  const std::uint8_t* position() const { return next_; }
+
+  const RecordHead& head() {
+    head_.call.number = static_cast<std::uint32_t>(varint());
+    const std::uint8_t form = byte();
+    head_.legacy = (form & packed::kLegacyBit) != 0;
+    head_.argument_count = form & packed::kCountMask;
+    if (head_.argument_count > head_.call.args.size() || form >= 2 * packed::kLegacyBit) {
+      head_.argument_count = 0;
+      reject();
+    }
+    for (std::size_t i = 0; i < head_.call.args.size(); ++i) {
+      head_.call.args[i] = i < head_.argument_count ? varint() : 0;
+    }
+    return head_;
+  }
+
+  Piece input() { return piece(PieceKind::kInput, PieceKind::kStderr); }
+
+  RecordOutcome outcome() {
+    const std::uint8_t low = byte();
+    const auto check = static_cast<std::uint16_t>(low | byte() << 8);
+    const std::uint64_t zigzag = varint();
+    return {check, static_cast<std::int64_t>((zigzag & 1) != 0 ? ~(zigzag >> 1) : zigzag >> 1)};
+  }
+
+  Piece write() { return piece(PieceKind::kWrite, PieceKind::kWrite); }
+
+ private:
+  Piece reject() {
+    malformed_ = true;
+    next_ = end_;
+    return {};
+  }
+
+  std::uint8_t byte() {
+    if (next_ != end_) [[likely]] {
+      return *next_++;
+    }
+    reject();
+    return 0;
+  }
+
+  std::uint64_t varint() {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+      const std::uint64_t part = byte();
+      value |= (part & 0x7f) << shift;
+      if (part < 0x80) return value;
+    }
+    reject();
+    return 0;
+  }
+
+  Piece piece(PieceKind first, PieceKind last) {
+    const std::uint8_t tag = byte();
+    if (tag == 0) return {};
+    const auto kind = static_cast<PieceKind>(tag >> packed::kKindShift);
+    const std::uint8_t base = tag & packed::kBaseMask;
+    if (kind < first || kind > last) return reject();
+    if (base != packed::kOwnAddress && base >= head_.argument_count) return reject();
+    const GuestAddress start{base == packed::kOwnAddress ? varint() : head_.call.args[base]};
+    Piece found{kind, {start, varint()}};
+    if (malformed_) return {};
+    if (kind == PieceKind::kText || kind == PieceKind::kWrite) {
+      if (found.range.size > static_cast<std::uint64_t>(end_ - next_)) return reject();
+      found.bytes = next_;
+      next_ += found.range.size;
+    }
+    return found;
+  }
+
+  const std::uint8_t* next_;
+  const std::uint8_t* end_;
+  RecordHead head_;
+  bool malformed_ = false;
+};
+
+}  // namespace drec

@@ -1,0 +1,1 @@
+drec_layer(preload FOLDERS . USES drec_base)
