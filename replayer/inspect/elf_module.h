@@ -1,0 +1,46 @@
+// A program or library, as far as unwinding and naming its frames needs it.
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/descriptor.h"
+
+namespace drec {
+
+// All addresses are those in the file's program headers, wherever and however often it was loaded.
+class ElfModule {
+ public:
+  using Rules = std::unique_ptr<Dwarf_Frame, void (*)(void*)>;
+
+  struct DebugInfo {
+    Dwarf* dwarf = nullptr;
+    std::uint64_t bias = 0;  // How much lower the addresses are in `dwarf`.
+  };
+
+  // Nothing unless the file is a loadable ELF file.
+  static std::optional<ElfModule> open(const Descriptor& file);
+
+  // Nothing unless the byte is loaded.
+  std::optional<std::uint64_t> address_of_offset(std::uint64_t file_offset) const;
+  // The call frame information there, or null.
+  Rules rules_at(std::uint64_t address) const;
+  // Still mangled, and without a version.
+  std::optional<std::string> symbol_at(std::uint64_t address) const;
+  std::optional<DebugInfo> debug_info() const;
+
+ private:
+  using Session = std::unique_ptr<Dwfl, void (*)(Dwfl*)>;
+
+  ElfModule(Session session, Dwfl_Module* module) : session_(std::move(session)), module_(module) {}
+
+  Session session_;
+  Dwfl_Module* module_;  // Owned by the session.
+};
+
+}  // namespace drec
