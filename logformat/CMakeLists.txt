@@ -1,1 +1,10 @@
 drec_layer(logformat FOLDERS . USES drec_syscalls CapnProto::capnp PkgConfig::Zstd PkgConfig::XxHash)
+
+# The schema's code is included as "logformat/log.capnp.h". It is not ours to warn about.
+set(CAPNPC_SRC_PREFIX ${PROJECT_SOURCE_DIR})
+set(CAPNPC_OUTPUT_DIR ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${CAPNPC_OUTPUT_DIR})
+capnp_generate_cpp(schema_source schema_header log.capnp)
+set_source_files_properties(${schema_source} PROPERTIES COMPILE_OPTIONS -w)
+target_sources(drec_logformat PRIVATE ${schema_source} ${schema_header})
+target_include_directories(drec_logformat SYSTEM PUBLIC ${CAPNPC_OUTPUT_DIR})

@@ -1,0 +1,34 @@
+#include "logformat/chunk.h"
+
+#include <xxhash.h>
+
+#include <cstddef>
+
+#include "base/error.h"
+
+namespace drec::logformat {
+
+std::uint64_t checksum(ByteView bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+Hash128 wide_checksum(ByteView bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.low64, hash.high64};
+}
+
+std::uint64_t first_link() { return checksum(bytes_of(Preamble{})); }
+
+std::uint64_t link_of(const ChunkHead& head, std::uint64_t previous_link) {
+  return checksum(bytes_of(head).first(offsetof(ChunkHead, link)), previous_link);
+}
+
+Error invalid_log(std::string_view what) {
+  return make_error(ErrorKind::kBadLog, "the log is invalid ({}); record it again", what);
+}
+
+Error needs_newer_drec(std::string_view what) {
+  return make_error(ErrorKind::kBadLog, "the log has {}; a newer drec is needed to read it", what);
+}
+
+}  // namespace drec::logformat

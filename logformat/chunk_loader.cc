@@ -1,0 +1,36 @@
+#include "logformat/chunk_loader.h"
+
+#include <cstring>
+
+#include "base/error.h"
+
+namespace drec::logformat {
+
+Result<std::optional<ByteView>> ChunkLoader::load_stored(ChunkNumber number) {
+  const Chunk& chunk = log_.table.chunks[number];
+  const MutableByteView bytes = stored_.take(chunk.end() - chunk.offset);
+  const std::size_t size = DREC_TRY(log_.file.read_at(chunk.offset, bytes));
+  const ByteView payload = bytes.subspan(sizeof(ChunkHead));
+  // The table may have the head from the index, which says nothing about this copy.
+  const bool intact = size == bytes.size() &&
+                      std::memcmp(bytes.data(), &chunk.head, sizeof(ChunkHead)) == 0 &&
+                      checksum(payload) == chunk.head.payload_check;
+  return intact ? std::optional{payload} : std::nullopt;
+}
+
+Result<std::optional<ByteView>> ChunkLoader::load_plain(ChunkNumber number) {
+  const ChunkHead& head = log_.table.chunks[number].head;
+  const std::optional<ByteView> stored = DREC_TRY(load_stored(number));
+  if (!stored || head.codec == Codec::kNone) return stored;
+
+  if (!context_) context_.reset(ZSTD_createDCtx());
+  if (!context_) return system_failure("decompress the log", ENOMEM);
+  const MutableByteView plain = plain_.take(head.plain_size);
+  if (ZSTD_decompressDCtx(context_.get(), plain.data(), plain.size(), stored->data(),
+                          stored->size()) != plain.size()) {
+    return invalid_log("a chunk does not decompress");
+  }
+  return std::optional<ByteView>{plain};
+}
+
+}  // namespace drec::logformat

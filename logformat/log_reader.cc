@@ -1,0 +1,188 @@
+#include "logformat/log_reader.h"
+
+#include <fcntl.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "logformat/catch_exceptions.h"
+#include "logformat/message_decoder.h"
+#include "logformat/stream_merger.h"
+
+namespace drec {
+
+using logformat::ChunkNumber;
+using logformat::Content;
+using logformat::LogCatalog;
+
+namespace {
+
+// Errors of `body` come back with the log's name in front.
+template <typename Body>
+auto reading(const std::filesystem::path& path, Body body) -> decltype(body()) {
+  auto result = logformat::catch_exceptions("read the log", body);
+  if (result) return result;
+  return make_error(result.error().kind, "{}: {}", printable(path.native()),
+                    result.error().message);
+}
+
+// Opening a FIFO or a device has effects of its own, so they are refused by name.
+Result<Descriptor> open_regular_file(const std::filesystem::path& path) {
+  std::error_code unknown;
+  const std::filesystem::file_status status = std::filesystem::status(path, unknown);
+  if (!unknown && !is_regular_file(status)) {
+    return make_error(ErrorKind::kBadLog, "{}: {}", printable(path.native()),
+                      is_directory(status)
+                          ? "this is a folder; name a log that `drec record` made"
+                          : "this is not a regular file; copy the log into one first");
+  }
+  return Descriptor::open(path, O_RDONLY | O_NONBLOCK);
+}
+
+Result<> write_keeping_holes(const Descriptor& to, std::uint64_t offset, ByteView piece) {
+  for (ByteView rest = piece;;) {
+    const ByteView run = logformat::first_data_run(rest);
+    if (run.empty()) return {};
+    DREC_TRY(to.write_at(offset + (run.data() - piece.data()), run));
+    rest = rest.subspan(run.data() - rest.data() + run.size());
+  }
+}
+
+}  // namespace
+
+struct LogReader::Parts {
+  Parts(std::filesystem::path log_path, LogCatalog catalog)
+      : path(std::move(log_path)), log(std::move(catalog)) {}
+
+  // Nullopt if the chunk is damaged.
+  Result<std::optional<ByteView>> load(ChunkNumber number) {
+    const std::optional<ByteView> plain = DREC_TRY(loader.load_plain(number));
+    integrity.note(number, plain.has_value());
+    return plain;
+  }
+
+  Result<> read_header_and_ending();
+  Result<bool> extract(ContentId id, const Descriptor& to);
+  Result<bool> copy_pieces(const Content& content, const Descriptor& to);
+  Result<std::string> truncation();
+
+  std::filesystem::path path;
+  LogCatalog log;
+  logformat::ChunkLoader loader{log};
+  logformat::Integrity integrity{log.table};
+  logformat::StreamMerger merger{log, integrity};
+  LogHeader header;
+  std::optional<Ending> ending;
+  bool lost_a_file = false;
+};
+
+Result<> LogReader::Parts::read_header_and_ending() {
+  const std::optional<ByteView> first = DREC_TRY(load(0));
+  if (!first) return logformat::lacks_header(*integrity.damage());
+  header = DREC_TRY(logformat::decode_header(*first));
+  if (!log.ending) return {};
+  if (const std::optional<ByteView> last = DREC_TRY(load(*log.ending))) {
+    ending = DREC_TRY(logformat::decode_ending(*last));
+  }
+  return {};
+}
+
+Result<bool> LogReader::Parts::extract(ContentId id, const Descriptor& to) {
+  const auto file = log.files.find(id);
+  if (file == log.files.end() || !file->second.content) return false;
+  const std::optional<ByteView> message = DREC_TRY(load(*file->second.content));
+  if (!message) return false;
+  const Content content = DREC_TRY(logformat::decode_content(*message));
+  DREC_TRY(to.resize(0));
+  DREC_TRY(to.resize(content.size));
+  return copy_pieces(content, to);
+}
+
+Result<bool> LogReader::Parts::copy_pieces(const Content& content, const Descriptor& to) {
+  const auto source = log.files.find(content.stored_as);
+  if (source == log.files.end()) return false;
+  logformat::ContentHasher hasher;
+  std::uint64_t end = 0;
+  for (const ChunkNumber number : source->second.pieces) {
+    const std::uint64_t offset = log.table.chunks[number].head.number;
+    const std::optional<ByteView> piece = DREC_TRY(load(number));
+    if (!piece) return false;
+    if (offset < end || offset % kPageSize != 0 || offset > content.size ||
+        piece->size() > content.size - offset) {
+      return logformat::invalid_log("a piece of an embedded file is out of place");
+    }
+    end = offset + piece->size();
+    hasher.add(offset, *piece);
+    DREC_TRY(write_keeping_holes(to, offset, *piece));
+  }
+  return hasher.finish(content.size) == content.hash;
+}
+
+Result<std::string> LogReader::Parts::truncation() {
+  for (ChunkNumber number = 0; number < log.table.chunks.size() && !integrity.damage(); ++number) {
+    if (integrity.is_checked(number)) continue;
+    integrity.note(number, DREC_TRY(loader.load_stored(number)).has_value());
+  }
+  if (std::optional<std::string> damage = integrity.damage()) return std::move(*damage);
+  if (!log.table.flaw.empty()) return log.table.flaw;
+  if (ending && ending->kind == Ending::Kind::kAborted) {
+    return "the recording was aborted: " + printable(ending->reason);
+  }
+  if (lost_a_file) return std::string{"a file in the log is missing or does not match its hash"};
+  if (log.has_unfinished_batch || !merger.delivered_everything()) {
+    return std::string{"the log lacks an event or a file that the rest of it depends on"};
+  }
+  return std::string{};
+}
+
+LogReader::LogReader(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+
+LogReader::~LogReader() = default;
+
+Result<std::unique_ptr<LogReader>> LogReader::open(const std::filesystem::path& path) {
+  Descriptor file = DREC_TRY(open_regular_file(path));
+  return reading(path, [&]() -> Result<std::unique_ptr<LogReader>> {
+    LogCatalog log = DREC_TRY(logformat::read_catalog(std::move(file)));
+    auto parts = std::make_unique<Parts>(path, std::move(log));
+    DREC_TRY(parts->read_header_and_ending());
+    return std::unique_ptr<LogReader>{new LogReader{std::move(parts)}};
+  });
+}
+
+int LogReader::format_version() const { return parts_->log.format_version; }
+
+const LogHeader& LogReader::header() const { return parts_->header; }
+
+const std::optional<Ending>& LogReader::ending() const { return parts_->ending; }
+
+std::uint64_t LogReader::total_events() const { return parts_->log.events; }
+
+std::uint64_t LogReader::event_bytes() const { return parts_->log.event_bytes; }
+
+std::uint64_t LogReader::file_bytes() const { return parts_->log.file_bytes; }
+
+Result<std::vector<std::string>> LogReader::warnings() {
+  return reading(parts_->path, [&]() -> Result<std::vector<std::string>> {
+    std::vector<std::string> warnings;
+    for (const ChunkNumber number : parts_->log.warnings) {
+      const std::optional<ByteView> text = DREC_TRY(parts_->load(number));
+      if (text) warnings.emplace_back(text->begin(), text->end());
+    }
+    return warnings;
+  });
+}
+
+Result<std::optional<StreamItem>> LogReader::next() {
+  return reading(parts_->path, [&] { return parts_->merger.next(); });
+}
+
+Result<bool> LogReader::extract(ContentId content, const Descriptor& to) {
+  const bool whole = DREC_TRY(reading(parts_->path, [&] { return parts_->extract(content, to); }));
+  if (!whole) parts_->lost_a_file = true;
+  return whole;
+}
+
+Result<std::string> LogReader::truncation() {
+  return reading(parts_->path, [&] { return parts_->truncation(); });
+}
+
+}  // namespace drec

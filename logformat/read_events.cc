@@ -1,0 +1,96 @@
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "drec/log.h"
+#include "logformat/chunk.h"
+#include "logformat/describe_event.h"
+#include "logformat/log_reader.h"
+#include "syscalls/describe.h"
+
+namespace drec {
+namespace {
+
+// Hands the events of one item to the visitor. Each call returns whether that wants more.
+class EventLister {
+ public:
+  EventLister(const EventFilter& filter, const std::function<bool(const Event&)>& visit,
+              Event first)
+      : filter_(filter), visit_(visit), event_(std::move(first)) {}
+
+  Result<bool> operator()(const item::Calls& calls) {
+    const std::uint8_t* end = calls.records.data() + calls.records.size();
+    RecordReader records{calls.records.data(), end};
+    DecodedCall call;
+    for (std::uint32_t left = calls.count; left > 0; --left, ++event_.number) {
+      if (event_.number > filter_.to) return false;
+      if (!decode_call(records, call) || (left == 1 && records.position() != end)) {
+        return logformat::invalid_log(fmt::format("event {} is malformed", event_.number));
+      }
+      if (event_.number < filter_.from) continue;
+      const Call& made = call.head.call;
+      if (!offer(EventKind::kSyscall, call_name(made.number), describe(call),
+                 has_result(made) ? std::optional{call.outcome.result} : std::nullopt)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  Result<bool> operator()(const item::Instruction& instruction) {
+    return offer(EventKind::kInstruction, instruction_name(instruction.kind),
+                 describe(instruction));
+  }
+
+  Result<bool> operator()(const item::Signal& signal) {
+    return offer(EventKind::kSignal, signal_name(signal.number), describe(signal));
+  }
+
+  Result<bool> operator()(const item::Exit& exit) {
+    const Ending ending{exit.killed ? Ending::Kind::kKilled : Ending::Kind::kExited, exit.code};
+    return offer(EventKind::kExit, "exit", describe(exit), ending.exit_status());
+  }
+
+  Result<bool> operator()(const auto& /*consequence*/) { return true; }
+
+ private:
+  bool offer(EventKind kind, std::string name, std::string text,
+             std::optional<std::int64_t> result = {}) {
+    event_.kind = kind;
+    event_.name = std::move(name);
+    event_.text = std::move(text);
+    event_.result = result;
+    return visit_(event_);
+  }
+
+  const EventFilter& filter_;
+  const std::function<bool(const Event&)>& visit_;
+  Event event_;
+};
+
+}  // namespace
+
+Result<std::string> read_events(const std::filesystem::path& log, const EventFilter& filter,
+                                const std::function<bool(const Event&)>& visit) {
+  const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
+  std::map<StreamId, std::pair<RecordedTid, RecordedTid>> tasks;
+  while (const std::optional<StreamItem> next = DREC_TRY(reader->next())) {
+    if (next->first_event > filter.to) return std::string{};
+    if (const auto* start = std::get_if<item::StartProgram>(&next->item)) {
+      tasks[next->stream] = {start->pid, start->tid};
+    }
+    if (next->first_event + count_events(next->item) <= filter.from) continue;
+
+    Event first;
+    first.number = next->first_event;
+    first.pid = raw(tasks[next->stream].first);
+    first.tid = raw(tasks[next->stream].second);
+    if (filter.pid && *filter.pid != first.pid) continue;
+    const bool wants_more =
+        DREC_TRY(std::visit(EventLister{filter, visit, std::move(first)}, next->item));
+    if (!wants_more) return std::string{};
+  }
+  return reader->truncation();
+}
+
+}  // namespace drec
