@@ -98,6 +98,8 @@ std::optional<std::string> ElfModule::symbol_at(std::uint64_t address) const {
   const char* name =
       dwfl_module_addrinfo(module_, address, &offset, &symbol, nullptr, nullptr, nullptr);
   if (name == nullptr || *name == '\0') return std::nullopt;
+  // A symbol without a size would also name all the stripped functions that follow it.
+  if (offset > 0 && symbol.st_size == 0) return std::nullopt;
   // gcc moves the unlikely paths of a function, which are where programs fail, under this suffix.
   constexpr std::string_view kColdPart = ".cold";
   std::string_view function{name, std::strcspn(name, "@")};
