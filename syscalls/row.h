@@ -88,7 +88,7 @@ struct Row {
   std::uint8_t refusal = 0;  // The errno of Handling::kRefused.
   bool quiet = false;        // Programs probe for this and fall back: a refusal is not news.
   std::array<rows::ArgumentType, 6> signature{};
-  std::array<rows::Operand, 5> operands{};
+  std::array<rows::Operand, 6> operands{};
 
  private:
   static constexpr rows::Width width_of(rows::ArgumentType type) {

@@ -1,0 +1,57 @@
+// Reading and writing through descriptors.
+#pragma once
+
+#include "syscalls/notation.h"
+
+namespace drec::rows {
+
+inline constexpr Row kTransferRows[] = {
+    {SYS_read, "isz", Blocks::kMaybe, {writes(Arg{1}, counted_by_result(Arg{2}))}},
+    {SYS_pread64, "iszl", Blocks::kMaybe, {writes(Arg{1}, counted_by_result(Arg{2}))}},
+    // The count is declared long, but cut to 32 bits on its way. The argument after the offset is
+    // the offset's upper half, which 64-bit kernels ignore.
+    {SYS_readv, "ipu", Blocks::kMaybe, {fills_iovecs(Arg{1}, Arg{2})}},
+    {SYS_preadv, "ipul", Blocks::kMaybe, {fills_iovecs(Arg{1}, Arg{2})}},
+    {SYS_preadv2, "ipullx", Blocks::kMaybe, {fills_iovecs(Arg{1}, Arg{2})}},
+
+    {SYS_write, "isz", Blocks::kMaybe, {sends(Arg{1}, Arg{2})}, Handling::kWrite},
+    {SYS_writev, "ipu", Blocks::kMaybe, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWrite},
+    {SYS_pwrite64, "iszl", Blocks::kMaybe, {sends(Arg{1}, Arg{2})}, Handling::kWriteAt},
+    {SYS_pwritev, "ipul", Blocks::kMaybe, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWriteAt},
+    {SYS_pwritev2, "ipullx", Blocks::kMaybe, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWriteAt},
+
+    {SYS_sendfile,
+     "iipz",
+     Blocks::kMaybe,
+     {updates<long>(Arg{2}, When::kAlways)},
+     Handling::kTransferToFirst},
+    {SYS_tee, "iizx", Blocks::kMaybe, {}, Handling::kTransferToSecond},
+    {SYS_splice,
+     "ipipzx",
+     Blocks::kMaybe,
+     {updates<long>(Arg{1}), updates<long>(Arg{3})},
+     Handling::kTransferToThird},
+    {SYS_copy_file_range,
+     "ipipzx",
+     Blocks::kNever,
+     {updates<long>(Arg{1}, When::kPositive), updates<long>(Arg{3}, When::kPositive)},
+     Handling::kTransferToThird},
+    {SYS_vmsplice,
+     "ipux",
+     Blocks::kMaybe,
+     {also_written(sends_iovecs(Arg{1}, Arg{2}))},
+     Handling::kVmsplice},
+
+    // The kernel completes these at any time, with no event at which to log what it wrote.
+    refused(SYS_io_setup, "up"),
+    refused(SYS_io_destroy, "p"),
+    refused(SYS_io_submit, "plp"),
+    refused(SYS_io_cancel, "ppp"),
+    refused(SYS_io_getevents, "pllpp"),
+    refused(SYS_io_pgetevents, "pllppp"),
+    refused(SYS_io_uring_setup, "up"),
+    refused(SYS_io_uring_enter, "iuuxpz"),
+    refused(SYS_io_uring_register, "iupu"),
+};
+
+}  // namespace drec::rows
