@@ -1,6 +1,9 @@
 #include "logformat/chunk.h"
 
 #include <xxhash.h>
+#ifdef DREC_XXHASH_DISPATCHES
+#include <xxh_x86dispatch.h>  // The same hashes by the CPU's widest vectors.
+#endif
 
 #include <cstddef>
 
@@ -12,8 +15,8 @@ std::uint64_t checksum(ByteView bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
-Hash128 wide_checksum(ByteView bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+Hash128 wide_checksum(ByteView bytes, std::uint64_t seed) {
+  const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
   return {hash.low64, hash.high64};
 }
 

@@ -74,11 +74,12 @@ struct Payload {
 struct Hash128 {
   std::uint64_t low = 0, high = 0;
 
+  Hash128 operator+(Hash128 other) const { return {low + other.low, high + other.high}; }
   auto operator<=>(const Hash128&) const = default;
 };
 
 std::uint64_t checksum(ByteView bytes, std::uint64_t seed = 0);
-Hash128 wide_checksum(ByteView bytes);
+Hash128 wide_checksum(ByteView bytes, std::uint64_t seed);
 
 // What stands in for the previous link at the first chunk.
 std::uint64_t first_link();

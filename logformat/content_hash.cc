@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <new>
 
 #include "base/address.h"
 
@@ -28,28 +27,13 @@ ByteView first_data_run(ByteView bytes) {
   return bytes.subspan(start, std::min(end, bytes.size()) - start);
 }
 
-ContentHasher::ContentHasher() : state_(XXH3_createState(), XXH3_freeState) {
-  if (!state_) throw std::bad_alloc{};
-  XXH3_128bits_reset(state_.get());
-}
-
-void ContentHasher::add(std::uint64_t offset, ByteView bytes) {
-  for (std::size_t start = 0; start < bytes.size(); start += kPageSize) {
-    const ByteView page = page_at(bytes, start);
-    if (is_zero(page)) continue;
-    update(bytes_of(std::uint64_t{offset + start}));
-    update(page);
+Hash128 hash_pages(std::uint64_t offset, ByteView piece) {
+  Hash128 sum;
+  for (std::size_t start = 0; start < piece.size(); start += kPageSize) {
+    const ByteView page = page_at(piece, start);
+    if (!is_zero(page)) sum = sum + wide_checksum(page, offset + start);
   }
-}
-
-Hash128 ContentHasher::finish(std::uint64_t size) {
-  update(bytes_of(size));
-  const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
-  return {hash.low64, hash.high64};
-}
-
-void ContentHasher::update(ByteView bytes) {
-  XXH3_128bits_update(state_.get(), bytes.data(), bytes.size());
+  return sum;
 }
 
 }  // namespace drec::logformat

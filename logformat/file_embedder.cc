@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint64_t kPieceSize = 256 << 10;
 constexpr off_t kSmallestCachedFile = 16 << 10;
 // Short runs always end in a hurry. Without this allowance they would never fill the cache.
-constexpr std::uint64_t kCachedInAHurry = 8 << 20;
+constexpr std::uint64_t kCachedInAHurry = 4 << 20;
 // Timestamps are as coarse as two seconds, so only a later change than that is sure to alter them.
 constexpr time_t kSecondsToSettle = 3;
 
@@ -58,16 +58,17 @@ Result<FileEmbedder::Progress> FileEmbedder::step(const FileToEmbed& file, Effor
       return Progress::kEmbedded;
     }
     // Equal bytes need an equal size, so most files are read only once.
-    begin_pass(file, !stored_sizes_.contains(file.status.st_size));
+    begin_pass(file, !stored_.contains(file.status.st_size));
   }
 
   const ByteView piece = read_piece(file);
   if (piece.empty()) return end_pass(file);
-  pass_->hasher.add(pass_->offset, piece);
+  const Hash128 hash = hash_pages(pass_->offset, piece);
+  pass_->hash = pass_->hash + hash;
   if (pass_->stores && !first_data_run(piece).empty()) {
     DREC_TRY(chunks_.write(
         {.kind = ChunkKind::kPiece, .subject = raw(file.content), .number = pass_->offset},
-        compress_piece(piece, effort)));
+        compress_piece(piece, hash, effort)));
   }
   pass_->offset += piece.size();
   return Progress::kUnfinished;
@@ -103,9 +104,10 @@ ByteView FileEmbedder::read_piece(const FileToEmbed& file) {
   return piece;
 }
 
-Payload FileEmbedder::compress_piece(ByteView piece, Effort effort) {
+Payload FileEmbedder::compress_piece(ByteView piece, Hash128 hash, Effort effort) {
   if (!pass_->public_program || !cache_.is_usable()) return compressor_.compress(piece, effort);
-  const Hash128 key = wide_checksum(piece);
+  // The hash alone says nothing about the zeros at either end.
+  const Hash128 key = hash + wide_checksum(bytes_of(std::array{pass_->offset, piece.size()}), 0);
   if (const std::optional<Payload> cached = cache_.find(key, piece.size())) return *cached;
 
   if (effort < Effort::kNormal) cached_in_a_hurry_ += piece.size();
@@ -120,11 +122,11 @@ Payload FileEmbedder::compress_piece(ByteView piece, Effort effort) {
 
 Result<FileEmbedder::Progress> FileEmbedder::end_pass(const FileToEmbed& file) {
   const auto size = static_cast<std::uint64_t>(file.status.st_size);
-  Content content{size, pass_->hasher.finish(size), file.content};
+  Content content{size, pass_->hash, file.content};
+  std::map<Hash128, ContentId>& of_this_size = stored_[size];
   if (pass_->stores) {
-    stored_sizes_.insert(size);
-    stored_.emplace(content.hash, file.content);
-  } else if (const auto equal = stored_.find(content.hash); equal != stored_.end()) {
+    of_this_size.emplace(content.hash, file.content);
+  } else if (const auto equal = of_this_size.find(content.hash); equal != of_this_size.end()) {
     content.stored_as = equal->second;
   } else {
     begin_pass(file, true);

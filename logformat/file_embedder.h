@@ -6,7 +6,6 @@
 #include <array>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "logformat/chunk_writer.h"
@@ -47,13 +46,13 @@ class FileEmbedder {
     bool incomplete = false;
     std::uint64_t offset = 0;
     std::uint64_t data_end = 0;  // Of the extent that `offset` is in.
-    ContentHasher hasher{};
+    Hash128 hash{};
   };
 
   static Identity identity_of(const struct stat& status);
   void begin_pass(const FileToEmbed& file, bool stores);
   ByteView read_piece(const FileToEmbed& file);
-  Payload compress_piece(ByteView piece, Effort effort);
+  Payload compress_piece(ByteView piece, Hash128 hash, Effort effort);
   Result<Progress> end_pass(const FileToEmbed& file);
   Result<> write_content(const FileToEmbed& file, const Content& content);
 
@@ -64,8 +63,7 @@ class FileEmbedder {
   ScratchBuffer piece_;
   std::optional<Pass> pass_;
   std::uint64_t cached_in_a_hurry_ = 0;
-  std::set<std::uint64_t> stored_sizes_;
-  std::map<Hash128, ContentId> stored_;
+  std::map<std::uint64_t, std::map<Hash128, ContentId>> stored_;  // By size, then by hash.
   std::map<Identity, Content> unchanging_;
 };
 

@@ -100,7 +100,7 @@ Result<bool> LogReader::Parts::extract(ContentId id, const Descriptor& to) {
 Result<bool> LogReader::Parts::copy_pieces(const Content& content, const Descriptor& to) {
   const auto source = log.files.find(content.stored_as);
   if (source == log.files.end()) return false;
-  logformat::ContentHasher hasher;
+  logformat::Hash128 hash;
   std::uint64_t end = 0;
   for (const ChunkNumber number : source->second.pieces) {
     const std::uint64_t offset = log.table.chunks[number].head.number;
@@ -111,10 +111,10 @@ Result<bool> LogReader::Parts::copy_pieces(const Content& content, const Descrip
       return logformat::invalid_log("a piece of an embedded file is out of place");
     }
     end = offset + piece->size();
-    hasher.add(offset, *piece);
+    hash = hash + logformat::hash_pages(offset, *piece);
     DREC_TRY(write_keeping_holes(to, offset, *piece));
   }
-  return hasher.finish(content.size) == content.hash;
+  return hash == content.hash;
 }
 
 Result<std::string> LogReader::Parts::truncation() {

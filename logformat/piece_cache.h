@@ -25,7 +25,7 @@ class PieceCache {
   // One run may fill half of the cache, so that a huge program does not push out everything else.
   bool accepts_more() const { return stored_bytes_ < capacity_ / 2; }
 
-  // `key` is the wide checksum of the plain bytes. The result is valid until the next call.
+  // `key` is a hash of the plain bytes. The result is valid until the next call.
   std::optional<Payload> find(Hash128 key, std::size_t plain_size);
   void store(Hash128 key, const Payload& payload);
 

@@ -1,0 +1,1 @@
+drec_test_program(logformat drec_logformat)
