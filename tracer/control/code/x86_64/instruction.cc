@@ -8,14 +8,17 @@
 namespace drec {
 namespace {
 
-using Kind = CodeInstruction::Kind;
+using Kind = InstructionFlow::Kind;
 
 constexpr std::int64_t kRedZoneSize = 128;
 constexpr std::int64_t kMaxStackDisplacement = 4096;
 
-ZydisDecoder make_decoder() {
+enum class Detail { kMinimal, kFull };
+
+ZydisDecoder make_decoder(Detail detail) {
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, detail == Detail::kMinimal);
   return decoder;
 }
 
@@ -127,25 +130,40 @@ bool is_displaceable_operand(const ZydisDecodedOperand& operand) {
   }
 }
 
+bool decode(Detail detail, ByteView code, ZydisDecodedInstruction& decoded) {
+  static const ZydisDecoder minimal = make_decoder(Detail::kMinimal);
+  static const ZydisDecoder full = make_decoder(Detail::kFull);
+  return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(detail == Detail::kMinimal ? &minimal : &full,
+                                                    nullptr, code.data(), code.size(), &decoded));
+}
+
+void describe_flow(const ZydisDecodedInstruction& decoded, std::uint64_t offset,
+                   InstructionFlow& flow) {
+  flow.offset = offset;
+  flow.size = decoded.length;
+  flow.prefix_size = decoded.raw.prefix_count;
+  flow.kind = kind_of(decoded);
+  if (decoded.raw.imm[0].is_relative != 0) {
+    flow.branch_target = flow.end() + decoded.raw.imm[0].value.s;
+  }
+}
+
 }  // namespace
 
-std::optional<CodeInstruction> decode_instruction(ByteView code, std::uint64_t offset) {
-  static const ZydisDecoder decoder = make_decoder();
+std::optional<InstructionFlow> decode_flow(ByteView code, std::uint64_t offset) {
+  std::optional<InstructionFlow> flow;
   ZydisDecodedInstruction decoded;
-  if (ZYAN_FAILED(
-          ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(), code.size(), &decoded))) {
-    return std::nullopt;
-  }
+  if (decode(Detail::kMinimal, code, decoded)) describe_flow(decoded, offset, flow.emplace());
+  return flow;
+}
+
+std::optional<CodeInstruction> decode_plausible(ByteView code, std::uint64_t offset) {
+  ZydisDecodedInstruction decoded;
+  if (!decode(Detail::kFull, code, decoded) || !is_plausible(decoded)) return std::nullopt;
   CodeInstruction instruction;
-  instruction.offset = offset;
-  instruction.size = decoded.length;
-  instruction.prefix_size = decoded.raw.prefix_count;
-  instruction.kind = kind_of(decoded);
-  instruction.is_plausible = is_plausible(decoded);
+  describe_flow(decoded, offset, instruction);
   instruction.loads_eax = loads_eax(decoded);
-  if (decoded.raw.imm[0].is_relative != 0) {
-    instruction.branch_target = instruction.end() + decoded.raw.imm[0].value.s;
-  } else if (has_rip_operand(decoded)) {
+  if (has_rip_operand(decoded)) {
     instruction.operand_target = instruction.end() + decoded.raw.disp.value;
   }
   return instruction;
@@ -156,7 +174,7 @@ bool is_displaceable(ByteView instruction) {
       ZYDIS_MNEMONIC_MOV, ZYDIS_MNEMONIC_MOVSX, ZYDIS_MNEMONIC_MOVSXD, ZYDIS_MNEMONIC_MOVZX,
       ZYDIS_MNEMONIC_LEA, ZYDIS_MNEMONIC_XOR,   ZYDIS_MNEMONIC_AND,    ZYDIS_MNEMONIC_OR,
       ZYDIS_MNEMONIC_ADD, ZYDIS_MNEMONIC_SUB};
-  const ZydisDecoder decoder = make_decoder();
+  const ZydisDecoder decoder = make_decoder(Detail::kFull);
   ZydisDecodedInstruction decoded;
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
   if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, instruction.data(), instruction.size(), &decoded,

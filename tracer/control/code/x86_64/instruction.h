@@ -12,7 +12,8 @@ namespace drec {
 inline constexpr std::size_t kLongestInstruction = 15;
 inline constexpr std::size_t kJumpSize = 5;
 
-struct CodeInstruction {
+// Where an instruction lies, and where control goes from it.
+struct InstructionFlow {
   enum class Kind : std::uint8_t {
     kOrdinary,
     kNop,
@@ -26,12 +27,9 @@ struct CodeInstruction {
 
   std::uint64_t offset = 0;
   std::optional<std::uint64_t> branch_target;
-  std::optional<std::uint64_t> operand_target;  // Of an operand relative to rip.
   std::uint8_t size = 0;
   std::uint8_t prefix_size = 0;
   Kind kind = Kind::kOrdinary;
-  bool is_plausible = false;  // Compilers and people write it for user mode.
-  bool loads_eax = false;     // In one of the ways that select a cpuid leaf.
 
   std::uint64_t end() const { return offset + size; }
   bool is_padding() const { return kind == Kind::kNop || kind == Kind::kBreakpoint; }
@@ -40,8 +38,15 @@ struct CodeInstruction {
   }
 };
 
-// Decodes the instruction at the start of `code`, which lies at `offset` in its file.
-std::optional<CodeInstruction> decode_instruction(ByteView code, std::uint64_t offset);
+struct CodeInstruction : InstructionFlow {
+  std::optional<std::uint64_t> operand_target;  // Of an operand relative to rip.
+  bool loads_eax = false;                       // In one of the ways that select a cpuid leaf.
+};
+
+// Both decode the instruction at the start of `code`, which lies at `offset` in its file. The first
+// is faster; the second refuses what neither compilers nor people write for user mode.
+std::optional<InstructionFlow> decode_flow(ByteView code, std::uint64_t offset);
+std::optional<CodeInstruction> decode_plausible(ByteView code, std::uint64_t offset);
 
 // Whether the instruction does the same at any address, and touches no memory but the top of the
 // stack.

@@ -16,8 +16,7 @@ struct Window {
 
   std::optional<CodeInstruction> plausible_at(std::uint64_t offset) const {
     if (!offsets.contains(offset)) return std::nullopt;
-    const auto instruction = decode_instruction(bytes.subspan(offset - offsets.begin), offset);
-    return instruction && instruction->is_plausible ? instruction : std::nullopt;
+    return decode_plausible(bytes.subspan(offset - offsets.begin), offset);
   }
 
   ByteView bytes;

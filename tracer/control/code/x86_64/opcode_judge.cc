@@ -71,7 +71,7 @@ void OpcodeJudge::follow_branches(CodeRange function) {
     pending.pop_back();
     while (at < code.size() && !is_decoded[at]) {
       is_decoded[at] = true;
-      const std::optional<CodeInstruction> instruction = decode_instruction(code.subspan(at), at);
+      const std::optional<InstructionFlow> instruction = decode_flow(code.subspan(at), at);
       if (!instruction) break;
       const std::uint64_t opcode = at + instruction->prefix_size;
       for (; at < instruction->end(); ++at) {
