@@ -18,12 +18,11 @@
 namespace drec {
 namespace rows {
 
-// These three stay out of line, so that the loops over plain buffers need few registers.
+// The general cases stay out of line, to keep those of read, write and the clocks short.
 
 template <GuestMemory Memory, typename Sink>
-[[gnu::noinline]] void yield_shaped_input(const Operand& operand, GuestAddress start,
-                                          const Call& call, Memory& memory, Capacities& capacities,
-                                          Sink& sink) {
+void yield_shaped_input(const Operand& operand, GuestAddress start, const Call& call,
+                        Memory& memory, Capacities& capacities, Sink& sink) {
   const std::uint64_t count = items_in_argument(operand.extent, call);
   switch (operand.shape) {
     case Shape::kBuffer:
@@ -69,10 +68,9 @@ template <GuestMemory Memory, typename Sink>
 }
 
 template <GuestMemory Memory, typename Sink>
-[[gnu::noinline]] void yield_shaped_write(const Operand& operand, GuestAddress start,
-                                          const Call& call, std::int64_t result,
-                                          const Capacities& capacities, Memory& memory,
-                                          Sink& sink) {
+void yield_shaped_write(const Operand& operand, GuestAddress start, const Call& call,
+                        std::int64_t result, const Capacities& capacities, Memory& memory,
+                        Sink& sink) {
   const std::uint64_t count = items_in_argument(operand.extent, call);
   if (operand.shape == Shape::kTimeout) {
     if (capacities.has_time_left) yield(sink, {start, operand.extent.header});
@@ -94,6 +92,42 @@ template <GuestMemory Memory, typename Sink>
   }
 }
 
+template <GuestMemory Memory, typename Sink>
+[[gnu::noinline]] void yield_inputs(const Row& row, const Call& call, Memory& memory,
+                                    Capacities& out, Sink& sink) {
+  for (std::size_t i = 0; i < row.operand_count; ++i) {
+    const Operand& operand = row.operands[i];
+    const Extent& extent = operand.extent;
+    if (extent.capacity == Capacity::kField) [[unlikely]] {
+      out.items = items_in_field(extent, extent.capacity_offset, call, memory);
+    }
+    if (!operand.is_input) continue;
+    const GuestAddress start = address_of(operand, call, memory);
+    if (start.is_null()) continue;
+    if (operand.shape == Shape::kBuffer) {
+      yield(sink, {start, input_size(extent, call, memory)}, InputKind::kData);
+    } else {
+      yield_shaped_input(operand, start, call, memory, out, sink);
+    }
+  }
+}
+
+template <GuestMemory Memory, typename Sink>
+[[gnu::noinline]] void yield_writes(const Row& row, const Call& call, std::int64_t result,
+                                    const Capacities& capacities, Memory& memory, Sink& sink) {
+  for (std::size_t i = 0; i < row.operand_count; ++i) {
+    const Operand& operand = row.operands[i];
+    if (!is_written(operand.written, result)) continue;
+    const GuestAddress start = address_of(operand, call, memory);
+    if (start.is_null()) continue;
+    if (operand.shape == Shape::kBuffer) {
+      yield(sink, {start, written_size(operand.extent, call, result, capacities, memory)});
+    } else {
+      yield_shaped_write(operand, start, call, result, capacities, memory, sink);
+    }
+  }
+}
+
 }  // namespace rows
 
 // Before the call: what the guest hands to the kernel, as far as its extent is known by then.
@@ -101,21 +135,7 @@ template <GuestMemory Memory, typename Sink>
 template <GuestMemory Memory, std::invocable<Range, InputKind> Sink>
 void for_each_input(const Row& row, const Call& call, Memory& memory, Capacities& out, Sink sink) {
   out = {};
-  for (std::size_t i = 0; i < row.operand_count; ++i) {
-    const rows::Operand& operand = row.operands[i];
-    const rows::Extent& extent = operand.extent;
-    if (extent.capacity == rows::Capacity::kField) [[unlikely]] {
-      out.items = rows::items_in_field(extent, extent.capacity_offset, call, memory);
-    }
-    if (!operand.is_input) continue;
-    const GuestAddress start = rows::address_of(operand, call, memory);
-    if (start.is_null()) continue;
-    if (operand.shape == rows::Shape::kBuffer) {
-      rows::yield(sink, {start, rows::input_size(extent, call, memory)}, InputKind::kData);
-    } else {
-      rows::yield_shaped_input(operand, start, call, memory, out, sink);
-    }
-  }
+  if (row.has_inputs) rows::yield_inputs(row, call, memory, out, sink);
 }
 
 // After the call: the bytes that it consumed, in order.
@@ -139,18 +159,15 @@ void for_each_payload(const Row& row, const Call& call, std::int64_t result, Mem
 template <GuestMemory Memory, std::invocable<Range> Sink>
 void for_each_write(const Row& row, const Call& call, std::int64_t result,
                     const Capacities& capacities, Memory& memory, Sink sink) {
-  for (std::size_t i = 0; i < row.operand_count; ++i) {
-    const rows::Operand& operand = row.operands[i];
-    if (!rows::is_written(operand.written, result)) continue;
-    const GuestAddress start = rows::address_of(operand, call, memory);
-    if (start.is_null()) continue;
-    if (operand.shape == rows::Shape::kBuffer) {
-      rows::yield(sink,
-                  {start, rows::written_size(operand.extent, call, result, capacities, memory)});
-    } else {
-      rows::yield_shaped_write(operand, start, call, result, capacities, memory, sink);
-    }
+  if (row.output == rows::Output::kNothing) return;
+  if (row.output == rows::Output::kOther || result < 0) [[unlikely]] {
+    return rows::yield_writes(row, call, result, capacities, memory, sink);
   }
+  const rows::Operand& operand = row.operands[row.output_operand];
+  const std::uint64_t size = row.output == rows::Output::kOneStruct
+                                 ? operand.extent.header
+                                 : rows::at_most(call.args[operand.extent.argument], result);
+  rows::yield(sink, {GuestAddress{call.args[operand.argument]}, size});
 }
 
 }  // namespace drec

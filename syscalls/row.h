@@ -41,6 +41,23 @@ struct Selector {
   std::uint32_t mask = 0;
 };
 
+// The commonest forms of what a successful call writes, for which the interpreter has short cuts.
+enum class Output : std::uint8_t { kNothing, kOneStruct, kResultBytes, kOther };
+
+constexpr Output output_of(const Operand& operand) {
+  const Extent& extent = operand.extent;
+  if (operand.shape != Shape::kBuffer || operand.pointer_offset != kDirect ||
+      operand.written != When::kSuccess) {
+    return Output::kOther;
+  }
+  if (extent.capacity == Capacity::kFixed) return Output::kOneStruct;
+  const bool is_bytes =
+      extent.header == 0 && extent.item_size == 1 && extent.scale == Scale::kItems;
+  return is_bytes && extent.width == Width::kLong && extent.filled == Filled::kResult
+             ? Output::kResultBytes
+             : Output::kOther;
+}
+
 // One letter of a row's signature.
 enum class ArgumentType : char {
   kInt = 'i',
@@ -68,6 +85,11 @@ struct Row {
       if (operand.extent.capacity == rows::Capacity::kArgument) {
         operand.extent.width = width_of(signature[operand.extent.argument]);
       }
+      has_inputs |= operand.is_input || operand.extent.capacity == rows::Capacity::kField;
+      if (operand.written != rows::When::kNever) {
+        output = output == rows::Output::kNothing ? output_of(operand) : rows::Output::kOther;
+        output_operand = operand_count;
+      }
       operands[operand_count++] = operand;
     }
   }
@@ -87,6 +109,9 @@ struct Row {
   std::uint8_t operand_count = 0;
   std::uint8_t refusal = 0;  // The errno of Handling::kRefused.
   bool quiet = false;        // Programs probe for this and fall back: a refusal is not news.
+  bool has_inputs = false;
+  rows::Output output = rows::Output::kNothing;
+  std::uint8_t output_operand = 0;
   std::array<rows::ArgumentType, 6> signature{};
   std::array<rows::Operand, 6> operands{};
 

@@ -29,6 +29,7 @@ inline constexpr Row kMountRows[] = {
      {reads_text(Arg{0}), reads_text(Arg{1}), reads_text(Arg{2}), reads_text(Arg{4})}},
     {SYS_umount2, "sx", Blocks::kMaybe, {reads_text(Arg{0})}},
     {SYS_chroot, "s", Blocks::kNever, {reads_text(Arg{0})}},
+    {kSysFchroot, "ix", Blocks::kNever},
     {SYS_pivot_root, "ss", Blocks::kNever, {reads_text(Arg{0}), reads_text(Arg{1})}},
     {SYS_swapon, "sx", Blocks::kNever, {reads_text(Arg{0})}},
     {SYS_swapoff, "s", Blocks::kNever, {reads_text(Arg{0})}},
@@ -52,9 +53,8 @@ inline constexpr Row kMountRows[] = {
     // libmount probes for these, and falls back to /proc.
     refused_quietly(kSysStatmount, "ppzx"),
     refused_quietly(kSysListmount, "ppzx"),
-    // Their callers cope with the many kernels that lack them.
+    // Many kernels lack these.
     refused(kSysListns, "ppzx"),
-    refused(kSysFchroot, "ix"),
     refused(SYS_quotactl, "xpip"),
     refused(SYS_quotactl_fd, "ixip"),
 };
