@@ -1,0 +1,9 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(drec ${sources})
+set_target_properties(drec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(drec PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(drec PRIVATE drec::drec drec_warnings CLI11::CLI11 fmt::fmt
+                                   nlohmann_json::nlohmann_json)

@@ -1,0 +1,128 @@
+#include "cli/arguments.h"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <memory>
+
+#include "cli/values.h"
+
+namespace drec::cli {
+namespace {
+
+class HelpLayout final : public CLI::Formatter {
+ public:
+  explicit HelpLayout(const Command& command) : command_(command) { column_width(27); }
+
+  std::string make_usage(const CLI::App*, std::string) const override {
+    const bool runs_guest = command_.operands == Command::Operands::kGuest;
+    return fmt::format("\nUsage: drec {} [OPTION...] {}\n", command_.name,
+                       runs_guest ? "[--] COMMAND [ARG...]" : "[LOG]");
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_type_name().empty() ? "" : " " + option->get_type_name();
+  }
+
+  std::string make_footer(const CLI::App*) const override {
+    return fmt::format("\nExample:\n  {}\n", command_.example);
+  }
+
+ private:
+  const Command& command_;
+};
+
+// How many of the words are options and their values. CLI11 must not see the guest's words: it
+// would take "[a,b]" for a list, and "++" for a separator.
+std::size_t count_own_words(const Command& command, std::span<const std::string> words) {
+  std::size_t count = 0;
+  while (count < words.size()) {
+    const std::string& word = words[count];
+    if (word == "--" || word == "-" || !word.starts_with('-')) break;
+    const bool value_follows = std::ranges::any_of(command.options, [&](const Option& option) {
+      return option.name == word && !option.value.empty();
+    });
+    count += value_follows ? 2 : 1;
+  }
+  return std::min(count, words.size());
+}
+
+void add_option(CLI::App& app, const Option& option) {
+  const auto take = [&option](const std::string& value) {
+    const Result<> taken = option.take(value);
+    if (!taken) throw CLI::ValidationError(option.name, taken.error().message);
+  };
+  if (option.value.empty()) {
+    app.add_flag_callback(
+        option.name, [take] { take(""); }, option.help);
+    return;
+  }
+  app.add_option(option.name)
+      ->description(option.help)
+      ->type_name(option.value)
+      ->each(take)
+      ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll
+                                           : CLI::MultiOptionPolicy::Throw);
+}
+
+std::vector<Option> shared_options(const Command& command, ParsedWords& parsed) {
+  std::vector<Option> options;
+  if (command.operands == Command::Operands::kLog) {
+    options.push_back({"LOG", "FILE", "By default, the newest *.drec in this folder",
+                       store(parsed.arguments.log, parse_path)});
+  }
+  if (command.role == Command::Role::kJudges) {
+    options.push_back({"--json", "", "Print the result as JSON", set(parsed.arguments.json, true)});
+  }
+  options.push_back({"--quiet", "", "Of drec's messages, keep only errors and warnings",
+                     set(parsed.quiet, true)});
+  return options;
+}
+
+Error usage_error(const Command& command, std::string_view what) {
+  return {ErrorKind::kInvalidArgument, fmt::format("{}; see drec {} --help", what, command.name)};
+}
+
+}  // namespace
+
+Result<ParsedWords> parse_words(const Command& command, std::span<const std::string> words) {
+  ParsedWords parsed;
+  const bool runs_guest = command.operands == Command::Operands::kGuest;
+  if (runs_guest) {
+    auto guest = words.subspan(count_own_words(command, words));
+    words = words.first(words.size() - guest.size());
+    if (!guest.empty() && guest.front() == "--") guest = guest.subspan(1);
+    parsed.arguments.guest.assign(guest.begin(), guest.end());
+  }
+
+  CLI::App app{command.summary};
+  app.formatter(std::make_shared<HelpLayout>(command));
+  app.option_defaults()->disable_flag_override();
+  app.set_help_flag("-h,--help", "Print this help");
+  const std::vector<Option> shared = shared_options(command, parsed);
+  for (const Option& option : command.options) add_option(app, option);
+  for (const Option& option : shared) add_option(app, option);
+
+  try {
+    app.parse(std::vector<std::string>{words.rbegin(), words.rend()});
+  } catch (const CLI::CallForHelp&) {
+    parsed.help = app.help();
+    return parsed;
+  } catch (const CLI::ParseError& error) {
+    return usage_error(command, error.what());
+  }
+  if (runs_guest && parsed.arguments.guest.empty()) {
+    return usage_error(command, "name a command to run");
+  }
+  return parsed;
+}
+
+bool asks_for_json(const Command& command, std::span<const std::string> words) {
+  const auto end = std::ranges::find(words, "--");
+  return command.role == Command::Role::kJudges && std::find(words.begin(), end, "--json") != end;
+}
+
+}  // namespace drec::cli

@@ -1,0 +1,84 @@
+// What a command declares. It is plain data, so that only arguments.cc pays to compile CLI11.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/console.h"
+#include "drec/result.h"
+
+namespace drec::cli {
+
+// Commands that stand in for the guest exit as timeout(1) does.
+inline constexpr int kStatusFailed = 125;
+inline constexpr int kStatusNotExecutable = 126;
+inline constexpr int kStatusNotFound = 127;
+
+// Commands that judge.
+inline constexpr int kStatusDiverged = 1;
+inline constexpr int kStatusCannotJudge = 2;
+inline constexpr int kStatusTruncated = 3;
+
+struct Option {
+  std::string name;
+  std::string value;  // What the help calls it. Empty for a flag.
+  std::string help;
+  std::function<Result<>(const std::string& value)> take;
+  bool repeats = false;
+};
+
+// What the command line holds besides the command's own options.
+struct Arguments {
+  std::filesystem::path log;       // With Operands::kLog.
+  std::vector<std::string> guest;  // With Operands::kGuest.
+  bool json = false;
+};
+
+struct Command {
+  enum class Role { kStandsInForGuest, kJudges };  // Those that judge take --json.
+  enum class Operands { kGuest, kLog };
+
+  std::string name;
+  std::string summary;
+  std::string example;
+  Role role = Role::kJudges;
+  Operands operands = Operands::kLog;
+  std::vector<Option> options{};
+  // Gives the exit status. The caller reports an error.
+  std::function<Result<int>(const Arguments&, Console&)> run;
+};
+
+// An Option::take that stores what `parse` makes of the value.
+template <typename Target, typename Parse>
+auto store(Target& target, Parse parse) {
+  return [&target, parse](const std::string& value) -> Result<> {
+    auto parsed = parse(value);
+    if (!parsed) return parsed.error();
+    target = *std::move(parsed);
+    return {};
+  };
+}
+
+// An Option::take for a flag.
+inline auto set(bool& target, bool value) {
+  return [&target, value](const std::string&) -> Result<> {
+    target = value;
+    return {};
+  };
+}
+
+inline Option no_fast_path_option(bool& fast_path) {
+  return {"--no-fast-path", "", "Handle every call in the supervisor (slow)",
+          set(fast_path, false)};
+}
+
+Command record_command();
+Command replay_command();
+Command verify_command();
+Command info_command();
+Command dump_command();
+
+}  // namespace drec::cli

@@ -1,0 +1,67 @@
+#include <fmt/compile.h>
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/replaying.h"
+#include "cli/values.h"
+#include "drec/log.h"
+
+namespace drec::cli {
+namespace {
+
+constexpr std::size_t kBytesPerWrite = std::size_t{64} << 10;
+
+void append_text_line(std::string& lines, const Event& event) {
+  lines += fmt::format(FMT_COMPILE("{:>7} [{}] "), event.number, event.tid);
+  lines += event.text;
+  lines += '\n';
+}
+
+Result<int> run(const EventFilter& filter, const Arguments& arguments, Console& console) {
+  if (filter.from > filter.to) {
+    return Error{ErrorKind::kInvalidArgument,
+                 fmt::format("--from {} lies after --to {}", filter.from, filter.to)};
+  }
+  const auto append_line = arguments.json ? append_json_line : append_text_line;
+  std::string lines;
+  Result<> printed;
+  const Result<std::string> truncation =
+      read_events(arguments.log, filter, [&](const Event& event) {
+        append_line(lines, event);
+        if (lines.size() < kBytesPerWrite) return true;
+        printed = print(lines);
+        lines.clear();
+        return static_cast<bool>(printed);
+      });
+  if (printed) printed = print(lines);
+
+  if (!printed) return printed.error();
+  if (!truncation) return truncation.error();
+  if (!truncation->empty()) warn_of_truncation(*truncation, console);
+  return 0;
+}
+
+}  // namespace
+
+Command dump_command() {
+  const auto filter = std::make_shared<EventFilter>();
+  return {
+      .name = "dump",
+      .summary = "List the events of a log, one a line, without running it",
+      .example = "drec dump --from 100 --to 120 test.drec",
+      .options =
+          {
+              {"--pid", "P", "Only the events of process P", store(filter->pid, parse_pid)},
+              {"--from", "N", "Start at event N", store(filter->from, parse_event_number)},
+              {"--to", "N", "Stop after event N", store(filter->to, parse_event_number)},
+          },
+      .run = [filter](const Arguments& arguments,
+                      Console& console) { return run(*filter, arguments, console); },
+  };
+}
+
+}  // namespace drec::cli

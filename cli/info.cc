@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/replaying.h"
+#include "cli/text.h"
+#include "drec/log.h"
+
+namespace drec::cli {
+namespace {
+
+std::string describe_command(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : " ") + shell_quoted(word);
+  return text;
+}
+
+std::string describe_log(const std::filesystem::path& log, const LogInfo& info) {
+  std::string text;
+  const auto row = [&text](std::string_view name, const std::string& value) {
+    text += fmt::format("{:<11}{}\n", name, harmless(value));
+  };
+  row("log", fmt::format("{} (format {})", log.native(), info.format_version));
+  row("command", describe_command(info.command));
+  row("directory", info.directory);
+  row("ending", info.ending ? describe_ending(*info.ending) : "unknown");
+  row("events", fmt::format("{} ({} on the fast path)", info.events, info.fast_path_events));
+  row("processes", std::to_string(info.processes));
+  row("threads", std::to_string(info.threads));
+  row("signals", std::to_string(info.signals));
+  row("positions", std::to_string(info.positions));
+  row("size", fmt::format("{} of events, {} of files", describe_size(info.event_bytes),
+                          describe_size(info.file_bytes)));
+  for (const std::string& warning : info.warnings) row("warning", warning);
+  return text;
+}
+
+Result<int> run(const Arguments& arguments, Console& console) {
+  const Result<LogInfo> info = read_info(arguments.log);
+  if (!info) return info.error();
+
+  const Result<> printed =
+      print(arguments.json ? json_line(arguments.log, *info) : describe_log(arguments.log, *info));
+  if (!printed) return printed.error();
+  if (!info->truncation.empty()) warn_of_truncation(info->truncation, console);
+  return 0;
+}
+
+}  // namespace
+
+Command info_command() {
+  return {
+      .name = "info",
+      .summary = "Summarise a log without running it",
+      .example = "drec info --json test.drec",
+      .run = run,
+  };
+}
+
+}  // namespace drec::cli

@@ -1,0 +1,120 @@
+#include "cli/json.h"
+
+#include <fmt/compile.h>
+
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "cli/text.h"
+
+namespace drec::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string to_line(const Json& value) {
+  constexpr int kNoIndent = -1;
+  return value.dump(kNoIndent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+}
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json exit_status_of(const std::optional<Ending>& ending) {
+  return ending ? Json(ending->exit_status()) : Json();
+}
+
+Json json_of(const std::vector<StackFrame>& stack) {
+  Json frames = Json::array();
+  for (const StackFrame& frame : stack) {
+    frames.push_back({{"function", or_null(frame.function)},
+                      {"file", or_null(frame.file)},
+                      {"line", or_null(frame.line)},
+                      {"module", or_null(frame.module)},
+                      {"offset", or_null(frame.offset)}});
+  }
+  return frames;
+}
+
+Json json_of(const Divergence& divergence) {
+  return {{"event", divergence.event},
+          {"pid", divergence.pid},
+          {"tid", divergence.tid},
+          {"kind", divergence.kind},
+          {"recorded", divergence.recorded},
+          {"replayed", divergence.replayed},
+          {"likely_cause", or_null(divergence.likely_cause)},
+          {"stack", json_of(divergence.stack)}};
+}
+
+std::string_view name_of(EventKind kind) {
+  switch (kind) {
+    case EventKind::kSyscall:
+      return "syscall";
+    case EventKind::kInstruction:
+      return "instruction";
+    case EventKind::kSignal:
+      return "signal";
+    case EventKind::kExit:
+      break;
+  }
+  return "exit";
+}
+
+void append_ascii_string(std::string& lines, std::string_view printable_ascii) {
+  lines += '"';
+  for (const char letter : printable_ascii) {
+    if (letter == '"' || letter == '\\') lines += '\\';
+    lines += letter;
+  }
+  lines += '"';
+}
+
+}  // namespace
+
+std::string json_line(const Error& error) { return to_line({{"error", error.message}}); }
+
+std::string json_line(const std::filesystem::path& log, const LogInfo& info) {
+  return to_line({{"log", log.native()},
+                  {"format_version", info.format_version},
+                  {"command", info.command},
+                  {"directory", info.directory},
+                  {"exit_status", exit_status_of(info.ending)},
+                  {"truncation", null_if_empty(info.truncation)},
+                  {"events", info.events},
+                  {"fast_path_events", info.fast_path_events},
+                  {"processes", info.processes},
+                  {"threads", info.threads},
+                  {"signals", info.signals},
+                  {"positions", info.positions},
+                  {"bytes", {{"events", info.event_bytes}, {"files", info.file_bytes}}},
+                  {"warnings", info.warnings}});
+}
+
+std::string json_line(const std::filesystem::path& log, const Replay& replayed) {
+  return to_line({{"log", log.native()},
+                  {"verdict", describe_verdict(replayed.verdict)},
+                  {"events", replayed.events},
+                  {"hashes", replayed.hashes},
+                  {"exit_status", exit_status_of(replayed.ending)},
+                  {"truncation", null_if_empty(replayed.truncation)},
+                  {"divergence", replayed.divergence ? json_of(*replayed.divergence) : Json()}});
+}
+
+// Written directly: a log holds millions of events, and a Json object allocates for each key.
+void append_json_line(std::string& lines, const Event& event) {
+  lines += fmt::format(FMT_COMPILE(R"({{"event":{},"pid":{},"tid":{},"kind":"{}","name":)"),
+                       event.number, event.pid, event.tid, name_of(event.kind));
+  append_ascii_string(lines, event.name);
+  lines += R"(,"result":)";
+  lines += event.result ? fmt::to_string(*event.result) : "null";
+  lines += R"(,"text":)";
+  append_ascii_string(lines, event.text);
+  lines += "}\n";
+}
+
+}  // namespace drec::cli

@@ -1,0 +1,122 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/arguments.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/json.h"
+#include "cli/newest_log.h"
+#include "cli/output.h"
+#include "drec/drec.h"
+
+namespace drec::cli {
+namespace {
+
+using Words = std::span<const std::string>;
+
+std::vector<Command> all_commands() {
+  return {record_command(), replay_command(), verify_command(), info_command(), dump_command()};
+}
+
+std::string overview(std::span<const Command> commands) {
+  std::string list;
+  for (const Command& command : commands) {
+    list += fmt::format("  {:<11}{}\n", command.name, command.summary);
+  }
+  return fmt::format(R"(Record a Linux program, and replay it exactly
+
+Usage: drec [--quiet] COMMAND [ARG...]
+
+Commands:
+{}
+Options:
+  -h,--help  Print this help; each command has its own
+  --version  Print the version
+  --quiet    Of drec's messages, keep only errors and warnings
+
+Example:
+  drec record -- date +%N && drec replay
+)",
+                     list);
+}
+
+Result<int> print_and_succeed(std::string_view text) {
+  if (const Result<> printed = print(text); !printed) return printed.error();
+  return 0;
+}
+
+Result<int> parse_and_run(const Command& command, Words words, Console& console) {
+  Result<ParsedWords> parsed = parse_words(command, words);
+  if (!parsed) return parsed.error();
+  if (parsed->help) return print_and_succeed(*parsed->help);
+  if (parsed->quiet) console.be_quiet();
+
+  Arguments& arguments = parsed->arguments;
+  if (command.operands == Command::Operands::kLog && arguments.log.empty()) {
+    const Result<std::filesystem::path> newest = find_newest_log();
+    if (!newest) return newest.error();
+    arguments.log = *newest;
+    console.note(fmt::format("reading {}, the newest log here", arguments.log.native()));
+  }
+  return command.run(arguments, console);
+}
+
+int status_of(const Error& error, Command::Role role) {
+  if (role == Command::Role::kJudges) return kStatusCannotJudge;
+  if (error.kind == ErrorKind::kCommandNotFound) return kStatusNotFound;
+  if (error.kind == ErrorKind::kNotExecutable) return kStatusNotExecutable;
+  return kStatusFailed;
+}
+
+int run_command(const Command& command, Words words, Console& console) {
+  Error error;
+  try {
+    const Result<int> status = parse_and_run(command, words, console);
+    if (status) return *status;
+    error = status.error();
+  } catch (const std::exception& exception) {
+    error.message = fmt::format("{} failed: {}", command.name, exception.what());
+  }
+  console.error(error.message);
+  // If this fails too, the line above has said all there is to say.
+  if (asks_for_json(command, words)) static_cast<void>(print(json_line(error)));
+  return status_of(error, command.role);
+}
+
+Result<int> dispatch(Words words, Console& console) {
+  for (; !words.empty() && words.front() == "--quiet"; words = words.subspan(1)) console.be_quiet();
+  if (words.empty()) return Error{ErrorKind::kInvalidArgument, "name a command; see drec --help"};
+
+  const std::string& name = words.front();
+  const std::vector<Command> commands = all_commands();
+  if (name == "--version") return print_and_succeed(fmt::format("drec {}\n", version()));
+  if (name == "--help" || name == "-h") return print_and_succeed(overview(commands));
+  const auto command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end()) {
+    return Error{ErrorKind::kInvalidArgument,
+                 fmt::format("'{}' is no command of drec; see drec --help", name)};
+  }
+  return run_command(*command, words.subspan(1), console);
+}
+
+}  // namespace
+}  // namespace drec::cli
+
+int main(int argc, char** argv) try {
+  using namespace drec::cli;
+  survive_failed_writes();
+  Console console{argc > 0 ? argv[0] : "drec"};
+  const std::vector<std::string> words{argv + std::min(argc, 1), argv + argc};
+  const drec::Result<int> status = dispatch(words, console);
+  if (status) return *status;
+  console.error(status.error().message);
+  return kStatusCannotJudge;
+} catch (const std::exception&) {
+  drec::cli::write_message("drec: out of memory\n");
+  return drec::cli::kStatusFailed;
+}

@@ -1,0 +1,32 @@
+// Values as text for people.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "drec/ending.h"
+#include "drec/replay.h"
+
+namespace drec::cli {
+
+// Well-formed, visible UTF-8 stays. Every other byte becomes \xNN, so that the text can neither
+// end its line nor command a terminal.
+std::string harmless(std::string_view bytes);
+
+// One harmless word that a shell turns back into `bytes`.
+std::string shell_quoted(std::string_view bytes);
+
+// "812 bytes", "1.5 MiB".
+std::string describe_size(std::uint64_t bytes);
+
+// "1 event", "2 events".
+std::string describe_events(std::uint64_t count);
+
+// "the guest exited with status 3", and the like.
+std::string describe_ending(const Ending& ending);
+
+// "faithful", "diverged" or "truncated".
+std::string describe_verdict(Verdict verdict);
+
+}  // namespace drec::cli

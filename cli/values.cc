@@ -1,0 +1,114 @@
+#include "cli/values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace drec::cli {
+namespace {
+
+struct Unit {
+  std::string_view suffix;
+  std::uint64_t factor;
+};
+
+constexpr std::uint64_t kSecond = 1'000'000'000;
+constexpr std::uint64_t kHour = 3600 * kSecond;
+// Far enough below the end of std::chrono::nanoseconds to be added to any clock.
+constexpr std::uint64_t kMaxDuration = kHour * 24 * 365 * 100;
+constexpr Unit kDurationUnits[] = {
+    {"", kSecond}, {"ms", kSecond / 1000}, {"s", kSecond}, {"m", 60 * kSecond}, {"h", kHour}};
+
+constexpr std::uint64_t kMaxSize = std::numeric_limits<std::int64_t>::max();
+constexpr Unit kSizeUnits[] = {
+    {"", 1},
+    {"b", 1},  //
+    {"k", 1ULL << 10},
+    {"kib", 1ULL << 10},
+    {"kb", 1'000},  //
+    {"m", 1ULL << 20},
+    {"mib", 1ULL << 20},
+    {"mb", 1'000'000},  //
+    {"g", 1ULL << 30},
+    {"gib", 1ULL << 30},
+    {"gb", 1'000'000'000},  //
+    {"t", 1ULL << 40},
+    {"tib", 1ULL << 40},
+    {"tb", 1'000'000'000'000},  //
+};
+
+template <typename Integer>
+std::optional<Integer> parse_integer(std::string_view text) {
+  Integer value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+// A decimal number times its unit, rounded down, if that lies between 1 and `max`.
+std::optional<std::uint64_t> parse_quantity(std::string_view text, std::span<const Unit> units,
+                                            std::uint64_t max) {
+  std::string digits{text.substr(0, text.find_first_not_of("0123456789."))};
+  const auto unit = std::ranges::find(units, text.substr(digits.size()), &Unit::suffix);
+  if (unit == units.end()) return std::nullopt;
+
+  std::size_t decimals = 0;
+  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+    digits.erase(point, 1);
+    decimals = digits.size() - point;
+  }
+  const std::optional<std::uint64_t> number = parse_integer<std::uint64_t>(digits);
+  if (!number) return std::nullopt;
+
+  __uint128_t value = static_cast<__uint128_t>(*number) * unit->factor;
+  for (; decimals > 0; --decimals) value /= 10;
+  if (value == 0 || value > max) return std::nullopt;
+  return static_cast<std::uint64_t>(value);
+}
+
+}  // namespace
+
+Result<std::chrono::nanoseconds> parse_duration(std::string_view text) {
+  const auto count = parse_quantity(text, kDurationUnits, kMaxDuration);
+  if (!count) return bad_value(text, "a duration such as 500ms, 30s or 2m (above 0, to 100 years)");
+  return std::chrono::nanoseconds{*count};
+}
+
+Result<std::uint64_t> parse_size(std::string_view text) {
+  std::string lower{text};
+  for (char& letter : lower) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  const auto size = parse_quantity(lower, kSizeUnits, kMaxSize);
+  if (!size) return bad_value(text, "a size such as 64M or 2GiB (above 0, below 8 EiB)");
+  return *size;
+}
+
+Result<std::uint64_t> parse_event_number(std::string_view text) {
+  const auto number = parse_integer<std::uint64_t>(text);
+  if (!number || *number == 0) return bad_value(text, "an event number (they count from 1)");
+  return *number;
+}
+
+Result<int> parse_pid(std::string_view text) {
+  const auto pid = parse_integer<int>(text);
+  if (!pid || *pid <= 0) return bad_value(text, "a process id");
+  return *pid;
+}
+
+Result<std::filesystem::path> parse_path(std::string_view text) {
+  if (text.empty()) return bad_value(text, "the name of a file");
+  return std::filesystem::path{text};
+}
+
+Error bad_value(std::string_view text, std::string_view expected) {
+  return {ErrorKind::kInvalidArgument, fmt::format("'{}' is not {}", text, expected)};
+}
+
+}  // namespace drec::cli

@@ -1,0 +1,26 @@
+// The values that options take. Each parser refuses anything it does not fully understand.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "drec/result.h"
+
+namespace drec::cli {
+
+// "500ms", "30s", "2m", "1.5h" or plain seconds. More than zero, and at most a hundred years.
+Result<std::chrono::nanoseconds> parse_duration(std::string_view text);
+
+// Plain bytes, or as in coreutils: "64M" and "64MiB" count in 1024s, "64MB" in 1000s.
+Result<std::uint64_t> parse_size(std::string_view text);
+
+Result<std::uint64_t> parse_event_number(std::string_view text);
+Result<int> parse_pid(std::string_view text);
+Result<std::filesystem::path> parse_path(std::string_view text);
+
+// "'<text>' is not <expected>".
+Error bad_value(std::string_view text, std::string_view expected);
+
+}  // namespace drec::cli
