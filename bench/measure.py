@@ -1,0 +1,87 @@
+"""Running a job natively, recorded and replayed."""
+
+import filecmp
+import re
+import shlex
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from workloads import Job
+
+
+class RunFailed(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_bytes: int  # 0 unless memory was watched.
+
+
+@dataclass(frozen=True)
+class Round:
+    native: Run
+    record: Run
+    replay: Run
+    log_bytes: int
+
+
+def watch_peak_memory(process: "subprocess.Popen[bytes]") -> int:
+    """The process's own peak resident size. That of wait4 would include its guest's."""
+    peak = 0
+    while process.poll() is None:
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        if found := re.search(r"VmHWM:\s*(\d+) kB", status):
+            peak = int(found[1]) * 1024
+        time.sleep(0.002)
+    return peak
+
+
+@dataclass(frozen=True)
+class Bench:
+    drec: Path
+    scratch: Path
+    job: Job
+    watch_memory: bool = False
+
+    def rounds(self, count: int) -> list[Round]:
+        """Interleaved, so that a change in the machine's speed meets all three alike."""
+        self.round()  # Warms the caches.
+        return [self.round() for _ in range(count)]
+
+    def round(self) -> Round:
+        log = self.scratch / "bench.drec"
+        log.unlink(missing_ok=True)
+        drec = [str(self.drec), "--quiet"]
+        native = self.run("native", self.job.command)
+        record = self.run("record", [*drec, "record", "-o", log.name, "--", *self.job.command])
+        replay = self.run("replay", [*drec, "replay", log.name])
+
+        filecmp.clear_cache()
+        same_stdout = filecmp.cmp(self.scratch / "record.out", self.scratch / "replay.out", False)
+        if not same_stdout or self.guest_stderr("record") != self.guest_stderr("replay"):
+            raise RunFailed(f"the replay of {shlex.join(self.job.command)} printed something else")
+        return Round(native, record, replay, log.stat().st_size)
+
+    def run(self, name: str, command: list[str]) -> Run:
+        out, err = self.scratch / f"{name}.out", self.scratch / f"{name}.err"
+        for stale in (out.name, err.name, *self.job.creates):
+            (self.scratch / stale).unlink(missing_ok=True)
+
+        with self.job.stdin.open("rb") as stdin, out.open("wb") as stdout, err.open("wb") as stderr:
+            start = time.perf_counter()
+            with subprocess.Popen(command, cwd=self.scratch, stdin=stdin, stdout=stdout,
+                                  stderr=stderr) as process:
+                peak_bytes = watch_peak_memory(process) if self.watch_memory else 0
+                status = process.wait()
+                seconds = time.perf_counter() - start
+        if status != 0:
+            complaint = err.read_text(errors="replace")[-2000:]
+            raise RunFailed(f"{shlex.join(command)} exited with {status}:\n{complaint}")
+        return Run(seconds, peak_bytes)
+
+    def guest_stderr(self, name: str) -> bytes:
+        return re.sub(rb"(?m)^drec: .*\n", b"", (self.scratch / f"{name}.err").read_bytes())
