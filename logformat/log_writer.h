@@ -28,7 +28,7 @@ class LogWriter {
  public:
   struct Options {
     std::optional<std::uint64_t> max_size{};
-    // Called once, on the worker, with no lock held. It must not wait for finish().
+    // Called once, on the worker, with no lock held; perhaps after finish() has returned.
     std::function<void()> on_failure{};
   };
 
