@@ -27,6 +27,10 @@ enum class PieceKind : std::uint8_t {
   kWrite,  // Written by the kernel: stored.
 };
 
+constexpr bool is_output(PieceKind kind) {
+  return kind == PieceKind::kStdout || kind == PieceKind::kStderr;
+}
+
 struct Piece {
   PieceKind kind = PieceKind::kEnd;
   Range range;
@@ -37,6 +41,12 @@ struct RecordHead {
   Call call;  // Arguments past `argument_count` read as 0.
   std::uint8_t argument_count = 0;
   bool legacy = false;  // Made by `int 0x80`; `call` holds its 64-bit equivalent.
+
+  constexpr bool describes(const Call& other) const {
+    bool same = call.number == other.number;
+    for (std::size_t i = 0; i < argument_count; ++i) same &= call.args[i] == other.args[i];
+    return same;
+  }
 };
 
 struct RecordOutcome {

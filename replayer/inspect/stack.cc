@@ -22,7 +22,7 @@ struct Site {
 // recursion.
 class Sites {
  public:
-  explicit Sites(std::span<const MappedFile> files) : files_(files) {}
+  explicit Sites(std::span<const LoadedFile> files) : files_(files) {}
 
   const Site& at(GuestAddress address) {
     const auto [site, is_new] = sites_.try_emplace(address);
@@ -34,7 +34,7 @@ class Sites {
   Site look_up(GuestAddress address) {
     Site site;
     const auto mapping = std::ranges::upper_bound(
-        files_, address, {}, [](const MappedFile& file) { return file.range.end(); });
+        files_, address, {}, [](const LoadedFile& file) { return file.range.end(); });
     if (mapping == files_.end() || !mapping->range.contains(address)) return site;
 
     std::uint64_t offset = mapping->offset + (address - mapping->range.start);
@@ -57,7 +57,7 @@ class Sites {
     return module->second ? &*module->second : nullptr;
   }
 
-  std::span<const MappedFile> files_;
+  std::span<const LoadedFile> files_;
   std::map<const Descriptor*, std::optional<ElfModule>> modules_;
   std::map<GuestAddress, Site> sites_;
 };
@@ -71,7 +71,7 @@ bool may_be_caller(const Frame& caller, const Frame& callee) {
 }  // namespace
 
 std::vector<StackFrame> unwind_stack(const Registers& registers, const MemoryReader& memory,
-                                     std::span<const MappedFile> files) {
+                                     std::span<const LoadedFile> files) {
   Sites sites{files};
   std::vector<StackFrame> stack;
   Frame frame{frame_registers(registers), /*interrupted=*/true};

@@ -18,7 +18,7 @@ namespace drec {
 inline constexpr std::size_t kMaxStackFrames = 256;
 
 // One mapping of a file, which need not be ELF.
-struct MappedFile {
+struct LoadedFile {
   Range range;
   std::uint64_t offset = 0;
   const Descriptor* file = nullptr;
@@ -29,6 +29,6 @@ struct MappedFile {
 // address. A caller's `offset` is the last byte of its call, so that addr2line names that line.
 // The only other files it reads are separate debug files under /usr/lib/debug.
 std::vector<StackFrame> unwind_stack(const Registers& registers, const MemoryReader& memory,
-                                     std::span<const MappedFile> files);
+                                     std::span<const LoadedFile> files);
 
 }  // namespace drec

@@ -1,4 +1,4 @@
-drec_test_program(inspect drec_inspect ${ZYDIS_LIBRARY})
+drec_test_program(inspect drec_inspect)
 target_compile_definitions(inspect_tests PRIVATE
   GUEST_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
   GUEST_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/guests/call_chain.c")

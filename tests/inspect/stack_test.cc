@@ -64,7 +64,7 @@ class StoppedGuest : public MemoryReader {
   std::string program;
   Registers registers{};
   std::map<std::string, Descriptor> copies;
-  std::vector<MappedFile> files;
+  std::vector<LoadedFile> files;
 
  private:
   int wait() const {
@@ -173,8 +173,8 @@ TEST_CASE("a file that is loaded twice is named in both places") {
   StoppedGuest guest{"call_chain_debug", "trap"};
   const Stack original = guest.stack();
   constexpr std::uint64_t kDistance = std::uint64_t{1} << 32;
-  std::vector<MappedFile> second;
-  for (MappedFile file : guest.files) {
+  std::vector<LoadedFile> second;
+  for (LoadedFile file : guest.files) {
     file.range.start = file.range.start - kDistance;
     if (file.path == guest.program) second.push_back(file);
   }
@@ -187,7 +187,7 @@ TEST_CASE("code in a file that is not ELF is named by its offset") {
   StoppedGuest guest{"call_chain_debug", "generated-leaf"};
   const Descriptor cache = copy_to_memory("compiled code");
   guest.files.push_back({{guest.registers.ip(), kPageSize}, 0x3000, &cache, "/code.cache"});
-  std::ranges::sort(guest.files, {}, [](const MappedFile& file) { return file.range.start; });
+  std::ranges::sort(guest.files, {}, [](const LoadedFile& file) { return file.range.start; });
   const Stack stack = guest.stack();
   CHECK(stack[0].module == "/code.cache");
   CHECK(stack[0].offset == 0x3000);
@@ -201,7 +201,7 @@ TEST_CASE("registers that lead nowhere give one frame") {
 
 TEST_CASE("a damaged program still gives its innermost frame") {
   StoppedGuest guest{"call_chain_debug", "trap"};
-  std::erase_if(guest.files, [&](const MappedFile& file) { return file.path != guest.program; });
+  std::erase_if(guest.files, [&](const LoadedFile& file) { return file.path != guest.program; });
   const std::string intact = read_file(guest.program);
   CHECK(rc::check([&] {
     std::string bytes = intact;

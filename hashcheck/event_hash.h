@@ -1,0 +1,53 @@
+// The hash of one event, and the chain over all events of a stream. Both are part of the log
+// format. Compiles freestanding.
+#pragma once
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/ids.h"
+#include "hashcheck/x86_64/call_registers.h"
+
+namespace drec {
+
+enum class HashedEvent : std::uint8_t { kCall, kInstruction, kSignal };
+
+class EventHash {
+ public:
+  // Bytes are hashed in blocks, so that the supervisor need not hold a large buffer at once.
+  static constexpr std::size_t kBlockSize = std::size_t{256} << 10;
+
+  EventHash() = default;
+  EventHash(HashedEvent kind, const CallRegisters& registers)
+      : value_(mix(raw(kind), XXH3_64bits(&registers, sizeof registers))) {}
+
+  void add_word(std::uint64_t word) { value_ = mix(value_, word); }
+
+  void add_bytes(const std::uint8_t* bytes, std::size_t size) {
+    for (; size > kBlockSize; bytes += kBlockSize, size -= kBlockSize) {
+      add_word(XXH3_64bits(bytes, kBlockSize));
+    }
+    if (size > 0) add_word(XXH3_64bits(bytes, size));
+  }
+
+  // What each record keeps. It leaves earlier events out, so that equal events compress away.
+  std::uint16_t check() const { return static_cast<std::uint16_t>(value_); }
+
+  // A stream's chain starts at 0.
+  std::uint64_t extend(std::uint64_t chain) const { return mix(chain, value_); }
+
+ private:
+  // One to one in each argument: a single difference can never cancel out.
+  static std::uint64_t mix(std::uint64_t state, std::uint64_t word) {
+    const std::uint64_t product = (std::rotl(state, 27) ^ word) * 0x9e3779b97f4a7c15;
+    return product ^ (product >> 32);
+  }
+
+  std::uint64_t value_ = 0;
+};
+
+}  // namespace drec

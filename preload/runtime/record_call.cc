@@ -1,0 +1,135 @@
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+
+#include "preload/runtime/runtime.h"
+#include "syscalls/table.h"
+
+namespace drec {
+namespace {
+
+// Appends to the shared buffer, straight from the guest's memory.
+class BufferSink {
+ public:
+  explicit BufferSink(std::uint32_t offset) : next_(shared_state().records.data() + offset) {}
+
+  bool overflowed() const { return overflowed_; }
+  std::uint32_t offset() const {
+    return static_cast<std::uint32_t>(next_ - shared_state().records.data());
+  }
+
+  static bool read(GuestAddress address, void* out, std::size_t size) {
+    __builtin_memcpy(out, pointer_to(address), size);
+    return true;
+  }
+
+  static std::uint64_t text_size(GuestAddress address, std::uint64_t limit) {
+    const std::uint8_t* text = pointer_to(address);
+    for (std::uint64_t size = 0; size < limit;) {
+      if (text[size++] == 0) return size;
+    }
+    return limit;
+  }
+
+  void put_head(const RecordHead& head) {
+    if (has_room(packed::kMaxHead)) next_ = packed::put_head(next_, head);
+  }
+
+  void put_input(const RecordHead& head, PieceKind kind, Range range, EventHash& hash) {
+    hash.add_bytes(pointer_to(range.start), range.size);
+    put_piece(head, kind, range, kind == PieceKind::kText ? range.size : 0);
+  }
+
+  void put_outcome(RecordOutcome outcome) {
+    if (has_room(packed::kMaxOutcome)) next_ = packed::put_outcome(next_, outcome);
+  }
+
+  void put_write(const RecordHead& head, Range range) {
+    put_piece(head, PieceKind::kWrite, range, range.size);
+  }
+
+  void put_end() {
+    if (has_room(1)) next_ = packed::put_end(next_);
+  }
+
+ private:
+  bool has_room(std::uint64_t size) {
+    if (size > static_cast<std::uint64_t>(shared_state().records.end() - next_)) overflowed_ = true;
+    return !overflowed_;
+  }
+
+  void put_piece(const RecordHead& head, PieceKind kind, Range range, std::uint64_t stored) {
+    if (!has_room(stored) || !has_room(packed::kMaxPieceHead + stored)) return;
+    next_ = packed::put_piece(next_, head, kind, range);
+    if (stored > 0) __builtin_memcpy(next_, pointer_to(range.start), stored);
+    next_ += stored;
+  }
+
+  std::uint8_t* next_;
+  bool overflowed_ = false;
+};
+
+// kUnknown if only the supervisor can tell.
+DescriptorClass classify(int descriptor) {
+  DescriptorClasses& classes = shared_state().descriptors;
+  const DescriptorClass known = classes.of(descriptor);
+  if (known != DescriptorClass::kUnknown) return known;
+  struct stat status;
+  const auto status_address = reinterpret_cast<std::uint64_t>(&status);
+  if (drec_issue_own_call(descriptor, status_address, 0, 0, SYS_fstat) != 0 ||
+      classes.may_be_watched({status.st_dev, status.st_ino})) {
+    return DescriptorClass::kUnknown;
+  }
+  classes.set(descriptor, DescriptorClass::kPlain);
+  return DescriptorClass::kPlain;
+}
+
+bool can_record_writing(Handling handling, DescriptorClass target) {
+  const bool from_memory = handling == Handling::kWrite || handling == Handling::kWriteAt;
+  return target == DescriptorClass::kPlain ||
+         (from_memory && payload_kind(target) != PieceKind::kInput);
+}
+
+// The supervisor needs the mask to undo what its own traps do to blocked signals.
+void note_signal_mask() {
+  const auto mask_address = reinterpret_cast<std::uint64_t>(&shared_state().task.blocked_signals);
+  drec_issue_own_call(0, 0, mask_address, sizeof(std::uint64_t), SYS_rt_sigprocmask);
+}
+
+}  // namespace
+
+bool record_call(CallFrame& frame) {
+  SharedState& shared = shared_state();
+  OpenRecord& record = frame.record;
+  record.head.call = frame.registers.call();
+  const Call& call = record.head.call;
+  const Row& row = find_row(call);
+  if (needs_supervisor(row.handling) || opens_truncating(row.handling, call)) return false;
+
+  DescriptorClass target = DescriptorClass::kPlain;
+  if (const std::optional<int> descriptor = written_descriptor(row.handling, call)) {
+    target = classify(*descriptor);
+    if (!can_record_writing(row.handling, target)) return false;
+  }
+
+  BufferSink sink{shared.progress.current().record_bytes};
+  begin_record(record, row, frame.registers, sink);
+  if (sink.overflowed()) return false;
+  frame.inputs_end = sink.offset();
+
+  drec_issue_guest_call(&frame);
+
+  if (row.handling == Handling::kSignalMask) note_signal_mask();
+  // The kernel may have written a part before it met the bad pointer.
+  if (frame.result == -EFAULT) return false;
+  shared.descriptors.follow(row.handling, call, frame.result);
+  const EventHash hash = finish_record(record, row, frame.result, payload_kind(target), sink);
+  if (sink.overflowed()) return false;
+
+  const Progress& before = shared.progress.current();
+  shared.progress.commit({before.events + 1, hash.extend(before.chain), sink.offset(), 0});
+  return true;
+}
+
+}  // namespace drec

@@ -1,0 +1,101 @@
+// The way from a patched call site into the runtime and back.
+//
+// A site jumps here with the registers of a `syscall`, and its return address in rcx. It gets back
+// what `syscall` would leave: the result in rax, rcx and r11 changed, and all else as it was.
+
+#include "preload/x86_64/entry_layout.h"
+
+  .section .text.entry, "ax"
+
+// The image starts with its RuntimeLandmarks.
+  .quad stack_switch, frame_complete, guest_syscall, result_noted, own_syscall, gate_end
+
+// A patched call site, as in the vDSO. Calls into the kernel's vsyscall page are led here.
+  .org DREC_VSYSCALL_SITE - DREC_AREA_START
+  jmp 2f
+1:
+  ret
+2:
+  mov $1b, %ecx
+
+  .org DREC_ENTRY - DREC_AREA_START
+  .globl drec_entry
+drec_entry:
+  mov DREC_SHARED_STATE, %r11
+  mov %rax, DREC_FRAME_RAX(%r11)
+  mov %rdi, DREC_FRAME_RDI(%r11)
+  mov %rsi, DREC_FRAME_RSI(%r11)
+  mov %rdx, DREC_FRAME_RDX(%r11)
+  mov %r10, DREC_FRAME_R10(%r11)
+  mov %r8, DREC_FRAME_R8(%r11)
+  mov %r9, DREC_FRAME_R9(%r11)
+  mov %rbx, DREC_FRAME_RBX(%r11)
+  mov %rbp, DREC_FRAME_RBP(%r11)
+  mov %r12, DREC_FRAME_R12(%r11)
+  mov %r13, DREC_FRAME_R13(%r11)
+  mov %r14, DREC_FRAME_R14(%r11)
+  mov %r15, DREC_FRAME_R15(%r11)
+  mov %rsp, DREC_FRAME_RSP(%r11)
+  mov %rcx, DREC_FRAME_RIP(%r11)
+  movq $0, DREC_FRAME_CALLED(%r11)
+stack_switch:
+  mov %r11, %rsp
+  pushfq
+frame_complete:
+  cld
+  push %r11  // Aligns the stack.
+  mov %r11, %rdi
+  call drec_handle_call
+  test %al, %al
+  jz leave_to_supervisor
+
+  pop %r11
+  popfq
+  mov DREC_FRAME_RESULT(%r11), %rax
+  mov DREC_FRAME_RDI(%r11), %rdi
+  mov DREC_FRAME_RSI(%r11), %rsi
+  mov DREC_FRAME_RDX(%r11), %rdx
+  mov DREC_FRAME_R10(%r11), %r10
+  mov DREC_FRAME_R8(%r11), %r8
+  mov DREC_FRAME_R9(%r11), %r9
+  mov DREC_FRAME_RIP(%r11), %rcx
+  mov DREC_FRAME_RSP(%r11), %rsp
+  mov $DREC_R11_AFTER_CALL, %r11d
+  jmp *%rcx
+
+// Outside the gate, so it stops the task. The supervisor goes on from the frame.
+leave_to_supervisor:
+  syscall
+  ud2
+
+// void drec_issue_guest_call(CallFrame* frame)
+  .globl drec_issue_guest_call
+drec_issue_guest_call:
+  push %rbx
+  mov %rdi, %rbx
+  mov DREC_FRAME_RAX(%rbx), %rax
+  mov DREC_FRAME_RDI(%rbx), %rdi
+  mov DREC_FRAME_RSI(%rbx), %rsi
+  mov DREC_FRAME_RDX(%rbx), %rdx
+  mov DREC_FRAME_R10(%rbx), %r10
+  mov DREC_FRAME_R8(%rbx), %r8
+  mov DREC_FRAME_R9(%rbx), %r9
+guest_syscall:
+  syscall
+  mov %rax, DREC_FRAME_RESULT(%rbx)
+  movq $1, DREC_FRAME_CALLED(%rbx)
+result_noted:
+  pop %rbx
+  ret
+
+// int64_t drec_issue_own_call(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint32_t number)
+  .globl drec_issue_own_call
+drec_issue_own_call:
+  mov %r8d, %eax
+  mov %rcx, %r10
+own_syscall:
+  syscall
+  ret
+gate_end:
+
+  .section .note.GNU-stack, "", @progbits

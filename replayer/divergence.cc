@@ -1,0 +1,74 @@
+#include "replayer/divergence.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/process_maps.h"
+#include "base/text.h"
+#include "replayer/inspect/stack.h"
+#include "tracer/control/code/code_file.h"
+#include "tracer/control/code/x86_64/generated_code.h"
+
+namespace drec {
+namespace {
+
+std::string blame(std::string_view mnemonic, const std::string& place) {
+  return fmt::format("{} in {}, which cannot be recorded", mnemonic, place);
+}
+
+std::optional<std::string> search_generated_code(const ReplayedSpace& space) {
+  constexpr std::uint64_t kMostSearched = std::uint64_t{16} << 20;  // Of each mapping.
+  const Result<std::vector<MapsEntry>> maps = read_maps(space.host.tid());
+  if (!maps) return std::nullopt;
+  for (const MapsEntry& entry : *maps) {
+    if ((entry.protection & PROT_EXEC) == 0 || entry.inode != 0) continue;
+    const Range range{entry.range.start, std::min(entry.range.size, kMostSearched)};
+    if (const auto found = first_unrecordable(space.host.memory().read_some(range))) {
+      return blame(found->mnemonic,
+                   fmt::format("generated code at {:#x}", (range.start + found->offset).value()));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> search_file(const LoadedFile& loaded) {
+  std::optional<CodeFile> code = CodeFile::open(*loaded.file);
+  // A file that asks cpuid was told that these instructions do not exist.
+  if (!code || !code->scan(loaded.offset, loaded.range.size).cpuid.empty()) return std::nullopt;
+  for (const std::uint64_t offset : code->find_unrecordable(loaded.offset, loaded.range.size)) {
+    constexpr std::size_t kLongestInstruction = 15;
+    const auto found = first_unrecordable(code->read(offset, kLongestInstruction));
+    // glibc holds xbegin, and takes the loader's word for whether it may use it.
+    if (!found || found->mnemonic == "xbegin") continue;
+    const std::string name = std::filesystem::path{loaded.path}.filename();
+    return blame(found->mnemonic, fmt::format("{}+{:#x}", printable(name), offset));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<Divergence> explain(Mismatch mismatch, ReplayedSpace& space, const ReplayedFiles& files) {
+  std::vector<LoadedFile> loaded;
+  std::optional<std::string> cause = search_generated_code(space);
+  for (const FileMapping& mapping : space.state.mappings.all()) {
+    const ReplayedFile* file = files.find(mapping.file);
+    if (file == nullptr) continue;
+    loaded.push_back({mapping.range, mapping.offset, &file->descriptor, file->path});
+    if (!cause && (mapping.protection & PROT_EXEC) != 0) cause = search_file(loaded.back());
+  }
+  const Registers registers = DREC_TRY(space.host.task().registers());
+  return Divergence{.event = mismatch.event,
+                    .pid = raw(space.state.program.pid),
+                    .tid = raw(space.state.program.tid),
+                    .kind = std::move(mismatch.kind),
+                    .recorded = std::move(mismatch.recorded),
+                    .replayed = std::move(mismatch.replayed),
+                    .stack = unwind_stack(registers, space.host.memory(), loaded),
+                    .likely_cause = std::move(cause)};
+}
+
+}  // namespace drec

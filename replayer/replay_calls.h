@@ -1,0 +1,14 @@
+// Replaying a run of system calls: in the runtime where the guest's sites lead there, and
+// otherwise in the supervisor.
+#pragma once
+
+#include "drec/replay.h"
+#include "replayer/replayed_space.h"
+
+namespace drec {
+
+// Leaves the task just past the last call, having run no further instruction.
+Result<Comparison> replay_calls(ReplayedSpace& space, const item::Calls& calls,
+                                std::uint64_t first_event, const ReplayOptions& options);
+
+}  // namespace drec

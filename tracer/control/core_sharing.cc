@@ -1,0 +1,76 @@
+#include "tracer/control/core_sharing.h"
+
+#include <unistd.h>
+
+namespace drec {
+namespace {
+
+// About where the cheaper stops have paid for moving the tasks.
+constexpr unsigned kStopsWorthSharing = 16;
+
+void set_affinity(LiveTid task, const cpu_set_t& cores) {
+  sched_setaffinity(raw(task), sizeof cores, &cores);
+}
+
+std::uint32_t choose_core(const cpu_set_t& allowed, std::optional<std::uint32_t> wanted) {
+  if (wanted && CPU_ISSET(*wanted, &allowed)) return *wanted;
+  const int current = sched_getcpu();
+  if (current >= 0 && CPU_ISSET(current, &allowed)) return current;
+  std::uint32_t first = 0;
+  while (first + 1 < CPU_SETSIZE && !CPU_ISSET(first, &allowed)) ++first;
+  return first;
+}
+
+}  // namespace
+
+CoreSharing::CoreSharing(LiveTid guest) : guest_(guest), supervisor_(LiveTid{gettid()}) {
+  sched_getaffinity(0, sizeof supervisor_affinity_, &supervisor_affinity_);
+}
+
+void CoreSharing::note_stop() {
+  const std::lock_guard lock{mutex_};
+  if (++stops_since_tick_ >= kStopsWorthSharing) share_locked(pinned_core_);
+}
+
+void CoreSharing::share() {
+  const std::lock_guard lock{mutex_};
+  share_locked(pinned_core_);
+}
+
+void CoreSharing::release() {
+  const std::lock_guard lock{mutex_};
+  release_locked();
+}
+
+std::uint32_t CoreSharing::pin(std::optional<std::uint32_t> core) {
+  const std::lock_guard lock{mutex_};
+  if (core && core != shared_core_) release_locked();
+  share_locked(core);
+  pinned_core_ = shared_core_.value_or(0);
+  return *pinned_core_;
+}
+
+void CoreSharing::tick() {
+  const std::lock_guard lock{mutex_};
+  stops_since_tick_ = 0;
+  if (!pinned_core_) release_locked();
+}
+
+void CoreSharing::share_locked(std::optional<std::uint32_t> wanted) {
+  if (shared_core_) return;
+  if (sched_getaffinity(raw(guest_), sizeof guest_affinity_, &guest_affinity_) != 0) return;
+  shared_core_ = choose_core(guest_affinity_, wanted);
+  cpu_set_t one{};
+  CPU_SET(*shared_core_, &one);
+  set_affinity(guest_, one);
+  set_affinity(supervisor_, one);
+}
+
+void CoreSharing::release_locked() {
+  if (!shared_core_) return;
+  set_affinity(guest_, guest_affinity_);
+  set_affinity(supervisor_, supervisor_affinity_);
+  shared_core_.reset();
+}
+
+}  // namespace drec

@@ -1,0 +1,73 @@
+#include "tracer/control/guest_runtime.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/process_maps.h"
+#include "preload/images.h"
+#include "tracer/control/injector.h"
+#include "tracer/control/x86_64/instructions.h"
+
+namespace drec {
+namespace {
+
+constexpr GuestAddress kSharedState = kRuntimeCode.end();
+
+// The guest makes the file and drec opens it, since the guest may lack the right to do the reverse.
+Result<Mapping> share_area(Injector& injector, GuestAddress name) {
+  const std::uint64_t number = DREC_TRY(
+      injector.require("create the runtime's memory", SYS_memfd_create, name, MFD_CLOEXEC));
+  const Descriptor file =
+      DREC_TRY(Descriptor::open(proc_path(injector.tid(), fmt::format("fd/{}", number)), O_RDWR));
+  if (ftruncate(file.get(), kRuntimeArea.size) != 0) {
+    return system_failure("set aside 2 MiB for the runtime");
+  }
+  DREC_TRY(file.write_at(0, runtime_image()));
+  DREC_TRY(injector.require("map the runtime, which needs the addresses 0x7fe00000 to 0x7fff0000",
+                            SYS_mmap, kRuntimeArea.start, kRuntimeArea.size, PROT_READ | PROT_WRITE,
+                            MAP_SHARED | MAP_FIXED_NOREPLACE, number, 0));
+  DREC_TRY(injector.require("make the runtime executable", SYS_mprotect, kRuntimeCode.start,
+                            kRuntimeCode.size, PROT_READ | PROT_EXEC));
+  DREC_TRY(injector.require("close the runtime's memory", SYS_close, number));
+  return Mapping::share(file, kRuntimeArea.size);
+}
+
+}  // namespace
+
+Result<GuestRuntime> GuestRuntime::load(StoppedTask& task, const RemoteMemory& memory,
+                                        RuntimeMode mode) {
+  // Until the runtime is there, borrow the start of the page that the task is about to run.
+  constexpr char kName[] = "drec";
+  Bytes bootstrap = call_instruction();
+  bootstrap.insert(bootstrap.end(), std::begin(kName), std::end(kName));
+  const GuestAddress borrowed = DREC_TRY(task.registers()).ip().page_start();
+  const Bytes original = memory.read_some({borrowed, bootstrap.size()});
+  DREC_TRY(memory.write(borrowed, bootstrap));
+  Injector injector{task, borrowed};
+  GuestRuntime runtime{DREC_TRY(share_area(injector, borrowed + kCallInstructionSize))};
+  DREC_TRY(memory.write(borrowed, original));
+
+  runtime.shared().running_frame =
+      kSharedState + offsetof(SharedState, task) + offsetof(TaskState, frame);
+  runtime.shared().mode = mode;
+  return runtime;
+}
+
+SharedState& GuestRuntime::shared() const {
+  return *reinterpret_cast<SharedState*>(area_.bytes().data() + kRuntimeCode.size);
+}
+
+GuestAddress GuestRuntime::scratch_address() {
+  return kSharedState + offsetof(SharedState, scratch);
+}
+
+GuestAddress GuestRuntime::place_in_scratch(ByteView bytes, std::size_t offset) const {
+  std::copy(bytes.begin(), bytes.end(), shared().scratch.begin() + offset);
+  return scratch_address() + offset;
+}
+
+}  // namespace drec

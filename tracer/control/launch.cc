@@ -1,0 +1,181 @@
+#include "tracer/control/launch.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <system_error>
+
+#include "base/descriptor.h"
+#include "base/descriptor_limit.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace drec {
+namespace {
+
+enum class Step { kDescriptors, kDirectory, kCounter, kExec };
+
+struct ChildFailure {
+  Step step;
+  int code;
+};
+
+std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+bool arrange_descriptors(const LaunchOptions& options) {
+  const StandardDescriptors& wanted = options.descriptors;
+  std::array<int, 3> sources{wanted.input, wanted.output, wanted.error};
+  // Through copies, since one source may be another's target.
+  for (int target = 0; target < 3; ++target) {
+    if (sources[target] == target) continue;
+    sources[target] = fcntl(sources[target], F_DUPFD_CLOEXEC, 3);
+    if (sources[target] < 0) return false;
+  }
+  for (int target = 0; target < 3; ++target) {
+    if (sources[target] != target && dup2(sources[target], target) < 0) return false;
+  }
+  if (options.isolated) {
+    constexpr unsigned kOnExec = 4;  // CLOSE_RANGE_CLOEXEC
+    syscall(SYS_close_range, 1U, ~0U, kOnExec);
+  }
+  return true;
+}
+
+// Runs between fork and exec, in the copy of a threaded process: no allocation, no locks.
+ChildFailure become_program(const LaunchOptions& options, char* const* arguments,
+                            char* const* environment) {
+  if (!arrange_descriptors(options)) return {Step::kDescriptors, errno};
+  if (!options.directory.empty() && chdir(options.directory.c_str()) != 0) {
+    return {Step::kDirectory, errno};
+  }
+  if (options.isolated) {
+    setsid();
+  } else {
+    restore_descriptor_limit();
+  }
+  if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0) return {Step::kCounter, errno};
+  execve(options.program.c_str(), arguments, environment);
+  return {Step::kExec, errno};
+}
+
+Error explain(ChildFailure failed, const LaunchOptions& options) {
+  switch (failed.step) {
+    case Step::kDescriptors:
+      return system_failure("give the guest its standard descriptors", failed.code);
+    case Step::kDirectory:
+      return system_failure("enter the folder " + printable(options.directory), failed.code);
+    case Step::kCounter:
+      return system_failure("trap the time-stamp counter with prctl(PR_SET_TSC)", failed.code);
+    case Step::kExec:
+      break;
+  }
+  if (failed.code == ENOENT) {
+    return make_error(ErrorKind::kCommandNotFound,
+                      "cannot run {}: its interpreter was not found; install it, or correct the "
+                      "file's #! line",
+                      printable(options.program));
+  }
+  return {ErrorKind::kNotExecutable,
+          system_failure("run " + printable(options.program), failed.code).message};
+}
+
+Result<> seize(LiveTid pid) {
+  constexpr long kOptions = PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
+  if (ptrace(PTRACE_SEIZE, raw(pid), nullptr, kOptions) == 0) return {};
+  return failure(
+      "cannot trace the guest: {}; allow ptrace (in the container's seccomp profile, and with "
+      "sysctl kernel.yama.ptrace_scope at 0 or 1), and do not run drec under another tracer",
+      std::generic_category().message(errno));
+}
+
+// Nothing, if the child died before its exec.
+Result<std::optional<StoppedTask>> wait_for_exec(RunningTask running) {
+  for (Until until = Until::kSignal;;) {
+    TaskChange change = DREC_TRY(Waiter::wait_for(running));
+    auto* stopped = std::get_if<TaskStopped>(&change);
+    if (stopped == nullptr) return std::optional<StoppedTask>{};
+    if (std::holds_alternative<SyscallExit>(stopped->stop)) {
+      return std::optional{std::move(stopped->task)};
+    }
+    if (std::holds_alternative<Execed>(stopped->stop)) until = Until::kSyscall;
+    // All signals are blocked, so this is SIGSTOP, which is dropped, or a failed exec's SIGSEGV.
+    const auto* arrived = std::get_if<SignalArrived>(&stopped->stop);
+    const int signal = arrived != nullptr && is_fault(arrived->info) ? arrived->info.si_signo : 0;
+    running = DREC_TRY(std::move(stopped->task).resume(until, signal));
+  }
+}
+
+SignalSet to_signal_set(const sigset_t& signals) {
+  SignalSet set = 0;
+  for (int number = 1; number <= 64; ++number) {
+    if (sigismember(&signals, number) == 1) set |= signal_bit(number);
+  }
+  return set;
+}
+
+}  // namespace
+
+Child::~Child() {
+  if (!pid_) return;
+  kill();
+  siginfo_t report{};
+  while (waitid(P_PID, raw(*pid_), &report, WEXITED | __WALL) == 0 &&
+         report.si_code == CLD_TRAPPED) {
+  }
+}
+
+void Child::kill() const { ::kill(raw(*pid_), SIGKILL); }
+
+Result<Launched> launch(const LaunchOptions& options) {
+  const std::vector<char*> arguments = pointers_to(options.arguments);
+  const std::vector<char*> environment = pointers_to(options.environment);
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return system_failure("create a socket pair");
+  }
+  const Descriptor parent_end{ends[0]};
+  const Descriptor child_end{ends[1]};
+
+  // The child inherits this thread's mask, so no handler of the host program runs in it.
+  const pid_t pid = fork();
+  if (pid < 0) return system_failure("start a process");
+  if (pid == 0) {
+    close(parent_end.get());
+    char traced = 0;
+    if (read(child_end.get(), &traced, 1) != 1) _exit(1);
+    const ChildFailure failed = become_program(options, arguments.data(), environment.data());
+    send(child_end.get(), &failed, sizeof failed, MSG_NOSIGNAL);
+    _exit(1);
+  }
+
+  Child child{LiveTid{pid}};
+  DREC_TRY(seize(child.pid()));
+  if (send(parent_end.get(), "", 1, MSG_NOSIGNAL) != 1) return system_failure("start the guest");
+  std::optional<StoppedTask> task = DREC_TRY(wait_for_exec(RunningTask{child.pid()}));
+  if (task) {
+    DREC_TRY(task->set_blocked_signals(to_signal_set(options.blocked_signals)));
+    return Launched{std::move(child), std::move(*task)};
+  }
+  ChildFailure failed{};
+  if (recv(parent_end.get(), &failed, sizeof failed, MSG_DONTWAIT) == sizeof failed) {
+    return explain(failed, options);
+  }
+  return make_error(ErrorKind::kNotExecutable,
+                    "cannot run {}: it was killed while the kernel loaded it; check that the file "
+                    "is whole and fits the memory limits",
+                    printable(options.program));
+}
+
+}  // namespace drec

@@ -1,0 +1,51 @@
+#include "tracer/control/remote_memory.h"
+
+#include <fcntl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/process_maps.h"
+
+namespace drec {
+namespace {
+
+std::size_t count_of(ssize_t result) { return result < 0 ? 0 : static_cast<std::size_t>(result); }
+
+}  // namespace
+
+Result<RemoteMemory> RemoteMemory::open(LiveTid task) {
+  Result<Descriptor> file = Descriptor::open(proc_path(task, "mem"), O_RDWR);
+  if (!file) {
+    return failure("{}; drec needs /proc mounted, and a program that you may read",
+                   file.error().message);
+  }
+  return RemoteMemory{task, *std::move(file)};
+}
+
+// process_vm_* copies once where the file copies twice, but it respects protections.
+
+std::size_t RemoteMemory::read_some(GuestAddress address, MutableByteView out) const {
+  const iovec local{out.data(), out.size()};
+  const iovec remote{reinterpret_cast<void*>(address.value()), out.size()};
+  const std::size_t done = count_of(process_vm_readv(raw(task_), &local, 1, &remote, 1, 0));
+  if (done == out.size()) return done;
+  return done + count_of(pread(file_.get(), out.data() + done, out.size() - done,
+                               static_cast<off_t>(address.value() + done)));
+}
+
+Bytes RemoteMemory::read_some(Range range) const {
+  Bytes bytes(range.size);
+  bytes.resize(read_some(range.start, bytes));
+  return bytes;
+}
+
+Result<> RemoteMemory::write(GuestAddress address, ByteView bytes) const {
+  const iovec local{const_cast<std::uint8_t*>(bytes.data()), bytes.size()};
+  const iovec remote{reinterpret_cast<void*>(address.value()), bytes.size()};
+  const std::size_t done = count_of(process_vm_writev(raw(task_), &local, 1, &remote, 1, 0));
+  if (file_.write_at(address.value() + done, bytes.subspan(done))) return {};
+  return failure("cannot write {} bytes to the guest at {:#x}", bytes.size(), address.value());
+}
+
+}  // namespace drec

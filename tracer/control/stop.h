@@ -1,0 +1,42 @@
+// Why a task stopped, decoded once from its wait status.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <variant>
+
+namespace drec {
+
+struct SyscallEntry {
+  bool legacy = false;  // Made by `int 0x80`.
+};
+
+struct SyscallExit {
+  std::int64_t result = 0;
+};
+
+// Resuming without the signal discards it.
+struct SignalArrived {
+  siginfo_t info;
+};
+
+// The old address space is gone. The exec call's SyscallExit is still to come.
+struct Execed {};
+
+// Job control has stopped the task.
+struct GroupStop {};
+
+// SIGCONT was sent. The signal itself arrives separately.
+struct Continued {};
+
+using Stop = std::variant<SyscallEntry, SyscallExit, SignalArrived, Execed, GroupStop, Continued>;
+
+// Whether the instruction at the task's ip raised the signal, so that running it again would too.
+// A guest can fake such a code with rt_sigqueueinfo, so ask only if it has run since its last call.
+inline bool is_fault(const siginfo_t& info) {
+  const int number = info.si_signo;
+  return info.si_code > 0 && (number == SIGSEGV || number == SIGBUS || number == SIGFPE ||
+                              number == SIGILL || number == SIGTRAP);
+}
+
+}  // namespace drec

@@ -1,0 +1,28 @@
+// ptrace ties a task to the thread that traces it, so each recording and each replay gets a thread.
+// That also leaves the caller's affinity, signals and other children alone.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <optional>
+
+#include "base/error.h"
+#include "base/thread.h"
+
+namespace drec {
+
+template <typename T>
+Result<T> run_on_supervisor_thread(const std::function<Result<T>()>& supervise) {
+  std::optional<Result<T>> result;
+  std::jthread thread = DREC_TRY(start_thread("drec", [&] {
+    try {
+      result.emplace(supervise());
+    } catch (const std::bad_alloc&) {
+      result.emplace(system_failure("allocate memory", ENOMEM));
+    }
+  }));
+  thread.join();
+  return *std::move(result);
+}
+
+}  // namespace drec

@@ -1,0 +1,126 @@
+#include "tracer/control/task.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include <linux/audit.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace drec {
+namespace {
+
+constexpr int kSyscallStop = SIGTRAP | 0x80;  // With PTRACE_O_TRACESYSGOOD.
+
+template <typename Address, typename Data>
+Result<> request(__ptrace_request what, LiveTid tid, Address address, Data data,
+                 const char* doing) {
+  if (ptrace(what, raw(tid), address, data) < 0) return system_failure(doing);
+  return {};
+}
+
+__ptrace_request request_for(Until until) {
+  switch (until) {
+    case Until::kSignal:
+      return PTRACE_CONT;
+    case Until::kSyscall:
+      return PTRACE_SYSCALL;
+    case Until::kEmulatedSyscall:
+      return PTRACE_SYSEMU;
+    case Until::kStep:
+      return PTRACE_SINGLESTEP;
+    case Until::kContinued:
+      break;
+  }
+  return PTRACE_LISTEN;
+}
+
+Result<Stop> decode_stop(LiveTid tid, int status) {
+  const int signal = status & 0xff;
+  const int event = status >> 8;
+  if (event == PTRACE_EVENT_EXEC) return Stop{Execed{}};
+  if (event == PTRACE_EVENT_STOP) return signal == SIGTRAP ? Stop{Continued{}} : Stop{GroupStop{}};
+  if (signal == kSyscallStop) {
+    __ptrace_syscall_info call{};
+    DREC_TRY(request(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, &call, "read the guest's call"));
+    if (call.op == PTRACE_SYSCALL_INFO_EXIT) return Stop{SyscallExit{call.exit.rval}};
+    return Stop{SyscallEntry{.legacy = (call.arch & __AUDIT_ARCH_64BIT) == 0}};
+  }
+  SignalArrived arrived{};
+  DREC_TRY(request(PTRACE_GETSIGINFO, tid, nullptr, &arrived.info, "read the guest's signal"));
+  return Stop{arrived};
+}
+
+}  // namespace
+
+Result<Registers> StoppedTask::registers() {
+  if (!registers_) {
+    Registers read{};
+    DREC_TRY(request(PTRACE_GETREGS, tid_, nullptr, &read, "read the guest's registers"));
+    registers_ = read;
+  }
+  return *registers_;
+}
+
+void StoppedTask::set_registers(const Registers& registers) {
+  registers_ = registers;
+  registers_changed_ = true;
+}
+
+Result<SignalSet> StoppedTask::blocked_signals() const {
+  SignalSet signals = 0;
+  DREC_TRY(request(PTRACE_GETSIGMASK, tid_, sizeof signals, &signals, "read the signal mask"));
+  return signals;
+}
+
+Result<> StoppedTask::set_blocked_signals(SignalSet signals) const {
+  return request(PTRACE_SETSIGMASK, tid_, sizeof signals, &signals, "set the signal mask");
+}
+
+bool StoppedTask::was_killed() const {
+  unsigned long message = 0;
+  return ptrace(PTRACE_GETEVENTMSG, raw(tid_), nullptr, &message) < 0 && errno == ESRCH;
+}
+
+Result<RunningTask> StoppedTask::resume(Until until, int signal) && {
+  if (registers_changed_) {
+    DREC_TRY(request(PTRACE_SETREGS, tid_, nullptr, &*registers_, "set the guest's registers"));
+  }
+  DREC_TRY(request(request_for(until), tid_, nullptr, long{signal}, "resume the guest"));
+  return RunningTask{tid_};
+}
+
+Result<TaskChange> Waiter::wait_for_any() { return wait(std::nullopt); }
+
+Result<TaskChange> Waiter::wait_for(RunningTask task) { return wait(task.tid()); }
+
+Result<TaskStopped> Waiter::wait_for_stop(RunningTask task) {
+  TaskChange change = DREC_TRY(wait_for(task));
+  if (const auto* died = std::get_if<TaskDied>(&change)) {
+    return failure("the guest was ended from outside, by {}",
+                   died->killed ? signal_name(died->code) : "an exit");
+  }
+  return std::get<TaskStopped>(std::move(change));
+}
+
+Result<TaskChange> Waiter::wait(std::optional<LiveTid> tid) {
+  constexpr int kOptions = WEXITED | WNOWAIT | __WALL | __WNOTHREAD;
+  for (;;) {
+    siginfo_t report{};
+    if (waitid(tid ? P_PID : P_ALL, tid ? raw(*tid) : 0, &report, kOptions) != 0) {
+      if (errno == EINTR) continue;
+      return system_failure("wait for the guest");
+    }
+    const LiveTid changed{report.si_pid};
+    if (report.si_code != CLD_TRAPPED && report.si_code != CLD_STOPPED) {
+      return TaskChange{TaskDied{changed, report.si_code != CLD_EXITED, report.si_status}};
+    }
+    StoppedTask task{changed};
+    const Result<Stop> stop = decode_stop(changed, report.si_status);
+    if (stop) return TaskChange{TaskStopped{std::move(task), *stop}};
+    if (!task.was_killed()) return stop.error();
+  }
+}
+
+}  // namespace drec

@@ -1,0 +1,94 @@
+// Traced tasks. Only the thread that launched one may use it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+
+#include "base/ids.h"
+#include "base/x86_64/registers.h"
+#include "drec/result.h"
+#include "tracer/control/stop.h"
+
+namespace drec {
+
+// Signals and exec always stop a task. This is what else does.
+enum class Until {
+  kSignal,
+  kSyscall,          // At its entry and at its exit.
+  kEmulatedSyscall,  // At its entry; the kernel then skips it.
+  kStep,
+  kContinued,  // For a GroupStop: the task stays stopped until SIGCONT.
+};
+
+// Bit N-1 stands for signal N.
+using SignalSet = std::uint64_t;
+constexpr SignalSet signal_bit(int number) { return SignalSet{1} << (number - 1); }
+
+class RunningTask {
+ public:
+  explicit RunningTask(LiveTid tid) : tid_(tid) {}
+  LiveTid tid() const { return tid_; }
+
+ private:
+  LiveTid tid_;
+};
+
+// SIGKILL can end a stop at any moment, so every operation can fail. See was_killed().
+class [[nodiscard]] StoppedTask {
+ public:
+  StoppedTask(StoppedTask&&) = default;
+  StoppedTask& operator=(StoppedTask&&) = default;
+
+  LiveTid tid() const { return tid_; }
+
+  // Read once a stop, and written back on resuming.
+  Result<Registers> registers();
+  void set_registers(const Registers& registers);
+
+  Result<SignalSet> blocked_signals() const;
+  Result<> set_blocked_signals(SignalSet signals) const;
+
+  // If so, its death is still to be waited for, and what was read from it may be incomplete.
+  bool was_killed() const;
+
+  Result<RunningTask> resume(Until until, int signal = 0) &&;
+
+ private:
+  friend class Waiter;  // Only a wait status proves that a task has stopped.
+  explicit StoppedTask(LiveTid tid) : tid_(tid) {}
+
+  LiveTid tid_;
+  std::optional<Registers> registers_;
+  bool registers_changed_ = false;
+};
+
+struct TaskStopped {
+  StoppedTask task;
+  Stop stop;
+};
+
+// It stays a zombie until its Child is destroyed, so its id cannot be reused meanwhile.
+struct TaskDied {
+  LiveTid tid;
+  bool killed = false;
+  int code = 0;  // The exit status, or the signal.
+};
+
+using TaskChange = std::variant<TaskStopped, TaskDied>;
+
+// Waiting reports a stop again until the task is resumed. It never sees the children of other
+// threads, so the host program and other recordings keep theirs.
+class Waiter {
+ public:
+  static Result<TaskChange> wait_for_any();
+  static Result<TaskChange> wait_for(RunningTask task);
+
+  // For a task that has no reason to die: its death is an error.
+  static Result<TaskStopped> wait_for_stop(RunningTask task);
+
+ private:
+  static Result<TaskChange> wait(std::optional<LiveTid> tid);
+};
+
+}  // namespace drec

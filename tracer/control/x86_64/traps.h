@@ -1,0 +1,35 @@
+// Instructions whose results come from outside the program, and how they stop it.
+#pragma once
+
+#include <csignal>
+#include <optional>
+
+#include "hashcheck/event_hash.h"
+#include "logformat/items.h"
+#include "tracer/control/injector.h"
+#include "tracer/control/remote_memory.h"
+
+namespace drec {
+
+// Makes cpuid fault until the next exec. False if the CPU, the kernel or a filter will not.
+Result<bool> enable_cpuid_faulting(Injector& injector);
+
+// Makes the cpuid at `site` fault in the same way, on any CPU.
+Result<> plant_cpuid_trap(const RemoteMemory& memory, GuestAddress site);
+
+// The rdtsc, rdtscp or cpuid at the task's ip, as an event with no results yet.
+std::optional<item::Instruction> trapped_instruction(const RemoteMemory& memory,
+                                                     const Registers& registers);
+
+// The signal that all three raise.
+inline bool is_protection_fault(const siginfo_t& info) {
+  return info.si_signo == SIGSEGV && info.si_code == SI_KERNEL;
+}
+
+Registers after_instruction(Registers registers, const item::Instruction& instruction);
+
+// A call into the vsyscall page has already returned when its SIGSYS arrives. This makes it a call
+// from an ordinary site. Nothing, if the signal is another.
+std::optional<Registers> redirect_vsyscall(const siginfo_t& info, Registers registers);
+
+}  // namespace drec

@@ -1,0 +1,85 @@
+#include "tracer/record/address_space.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "hashcheck/memory_digest.h"
+
+namespace drec {
+namespace {
+
+constexpr std::uint64_t kBytesPerWrite = item::kMaxBytes / 2;
+
+// Periodic digests take about a hundredth of the run.
+constexpr int kRunTimePerDigestTime = 100;
+constexpr std::chrono::milliseconds kShortestDigestInterval{250};
+constexpr std::uint64_t kDigestBytesPerNanosecond = 2;
+
+}  // namespace
+
+AddressSpace::AddressSpace(Recorder& recorder, LiveTid task, RemoteMemory remote,
+                           GuestRuntime loaded)
+    : memory(std::move(remote)),
+      runtime(std::move(loaded)),
+      stream(recorder.log, StreamId{recorder.streams++}, runtime.shared(), recorder.fast_path),
+      patcher(*this, recorder.files),
+      files_(recorder.files),
+      task_(task) {}
+
+void AddressSpace::log(Item consequence) {
+  mappings.follow(consequence);
+  stream.append_consequence(std::move(consequence));
+}
+
+void AddressSpace::log_memory(Range range) {
+  for (std::uint64_t done = 0; done < range.size; done += kBytesPerWrite) {
+    const Range part{range.start + done, std::min(range.size - done, kBytesPerWrite)};
+    Bytes bytes = memory.read_some(part);
+    const bool whole = bytes.size() == part.size;
+    if (!bytes.empty()) log(item::WriteMemory{part.start, std::move(bytes)});
+    if (!whole) return;
+  }
+}
+
+Result<> AddressSpace::edit(GuestAddress address, ByteView bytes) {
+  DREC_TRY(memory.write(address, bytes));
+  log(item::WriteMemory{address, {bytes.begin(), bytes.end()}});
+  return {};
+}
+
+AddressSpaceView AddressSpace::view() const {
+  return {task_, memory, kRuntimeArea, [this](GuestAddress address) -> const Descriptor* {
+            const FileMapping* mapping = mappings.find(address);
+            return mapping == nullptr ? nullptr : files_.at(mapping->file).original();
+          }};
+}
+
+Result<> AddressSpace::log_digest(const StoppedTask& task) {
+  const Clock::time_point start = Clock::now();
+  item::Digest digest = DREC_TRY(take_digest(view()));
+  // The memory of a dying task reads short, which would make a replay seem to diverge.
+  if (task.was_killed()) return failure("the guest was killed during a digest");
+  log(std::move(digest));
+  last_digest_ = Clock::now();
+  last_digest_cost_ = last_digest_.load() - start;
+  digest_due_ = false;
+  return {};
+}
+
+Result<> AddressSpace::log_digest_if_due(const StoppedTask& task) {
+  return digest_due_ ? log_digest(task) : Result<>{};
+}
+
+void AddressSpace::tick() {
+  stream.collect();
+  const Clock::duration waited = Clock::now() - last_digest_.load();
+  if (waited < kShortestDigestInterval) return;
+  const Result<std::uint64_t> resident = resident_bytes(task_);
+  if (!resident) return;
+  const Clock::duration estimate = std::chrono::nanoseconds{*resident / kDigestBytesPerNanosecond};
+  if (waited < kRunTimePerDigestTime * std::max(estimate, last_digest_cost_.load())) return;
+  digest_due_ = true;
+  stream.request_stop();
+}
+
+}  // namespace drec

@@ -1,0 +1,182 @@
+// Calls that change the memory map.
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+#include "base/error.h"
+#include "base/process_maps.h"
+#include "tracer/control/injector.h"
+#include "tracer/record/calls/plans.h"
+#include "tracer/record/guest_files.h"
+#include "tracer/record/new_code.h"
+
+namespace drec {
+namespace {
+
+constexpr int kRights = PROT_READ | PROT_WRITE | PROT_EXEC;
+constexpr std::string_view kRuntimeAreaName = "memory at 0x7fe00000, where drec's runtime lies";
+
+Range pages(std::uint64_t start, std::uint64_t size) {
+  return {GuestAddress{start}, round_up_to_page(size)};
+}
+
+bool is_zero_device(const struct stat& status) {
+  return S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
+}
+
+void note_writable(StoppedGuest& guest, Range range, int protection) {
+  if ((protection & PROT_WRITE) == 0) return;
+  for (const FileMapping& mapping : guest.space.mappings.within(range)) {
+    if (mapping.shared) guest.recorder.files.make_live(guest.recorder.files.at(mapping.file));
+  }
+}
+
+Result<> log_mmap(StoppedGuest& guest, const Call& call, GuestAddress start) {
+  const std::uint64_t flags = call.args[3];
+  item::MapMemory map{.range = pages(start.value(), call.args[1]),
+                      .protection = static_cast<int>(call.args[2] & kRights),
+                      .shared = (flags & MAP_TYPE) != MAP_PRIVATE,
+                      .grows_down = (flags & MAP_GROWSDOWN) != 0};
+  const GuestDescriptor descriptor{guest.task.tid, static_cast<int>(call.args[4])};
+  const auto status = (flags & MAP_ANONYMOUS) != 0 ? std::nullopt : descriptor.status();
+  if ((flags & MAP_ANONYMOUS) == 0 && !(status && is_zero_device(*status))) {
+    map.offset = call.args[5];
+    map.file = DREC_TRY(open_mapped_file(guest, descriptor.path(), map.range, map.offset))->id;
+  }
+  guest.space.log(map);
+  note_writable(guest, map.range, map.protection);
+  // Fresh zeros that cannot be written hold no code.
+  if (!map.file && (map.protection & PROT_WRITE) == 0) return {};
+  return prepare_new_code(guest, map.range, map.protection);
+}
+
+// mprotect fails at the first page that it cannot change, and keeps what it did before.
+Result<Range> part_protected(const StoppedGuest& guest, Range range, int rights) {
+  GuestAddress end = range.start;
+  for (const MapsEntry& entry : DREC_TRY(read_maps(guest.task.tid))) {
+    if (entry.range.contains(end) && entry.protection == rights) end = entry.range.end();
+  }
+  return range.intersection(Range::between(range.start, end));
+}
+
+// Discarding a page of code brings back the file's bytes, without drec's traps.
+Result<> prepare_code_again(StoppedGuest& guest, Range range) {
+  for (const FileMapping& mapping : guest.space.mappings.within(range)) {
+    DREC_TRY(prepare_new_code(guest, mapping.range, mapping.protection));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<CallPlan> plan_mmap(StoppedGuest& guest, const Call& call) {
+  const std::uint64_t flags = call.args[3];
+  // The kernel may drop such pages at any time. Old kernels do not know the type.
+  constexpr std::uint64_t kDroppable = 8;
+  if ((flags & MAP_TYPE) == kDroppable) return CallPlan{.answer = -EINVAL};
+  // As on a machine that has set no huge pages aside, which the replaying one may be.
+  if ((flags & MAP_HUGETLB) != 0) return CallPlan{.answer = -ENOMEM};
+  if ((flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0) {
+    const Range range = pages(call.args[0], call.args[1]);
+    if (range.overlaps(kRuntimeArea)) return refuse(guest, ENOMEM, kRuntimeAreaName);
+    DREC_TRY(guest.space.patcher.vacate(guest.stopped, range));
+  }
+  return on_success([call](StoppedGuest& after, std::int64_t start) {
+    return log_mmap(after, call, GuestAddress{static_cast<std::uint64_t>(start)});
+  });
+}
+
+Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call) {
+  const Range range = pages(call.args[0], call.args[1]);
+  DREC_TRY(guest.space.patcher.vacate(guest.stopped, range));
+  if (!range.overlaps(kRuntimeArea) || range.start != range.start.page_start()) {
+    return on_success([range](StoppedGuest& after, std::int64_t) -> Result<> {
+      after.space.log(item::UnmapMemory{range});
+      return {};
+    });
+  }
+  // The guest believes that nothing is there, so it gets the rest unmapped.
+  Injector injector{guest.stopped};
+  for (const Range part : {Range::between(kRuntimeArea.end(), range.end()),
+                           Range::between(range.start, kRuntimeArea.start)}) {
+    if (part.empty()) continue;
+    const std::int64_t result = DREC_TRY(injector.attempt(SYS_munmap, part.start, part.size));
+    if (is_error(result)) return CallPlan{.answer = result};
+    guest.space.log(item::UnmapMemory{part});
+  }
+  return CallPlan{.answer = 0};
+}
+
+Result<CallPlan> plan_mprotect(StoppedGuest& guest, const Call& call) {
+  const Range asked = pages(call.args[0], call.args[1]);
+  if (asked.overlaps(kRuntimeArea)) return CallPlan{.answer = -ENOMEM};
+  DREC_TRY(guest.space.patcher.vacate(guest.stopped, asked));
+  const int protection = static_cast<int>(call.args[2] & (kRights | PROT_GROWSDOWN));
+  return CallPlan{.conclude = [=](StoppedGuest& after, std::int64_t result) -> Result<> {
+    if (is_error(result) && result != -ENOMEM && result != -EACCES) return {};
+    const Range range = result == 0 ? asked : DREC_TRY(part_protected(after, asked, protection));
+    if (range.empty()) return {};
+    after.space.log(item::ProtectMemory{range, protection});
+    note_writable(after, range, protection);
+    return prepare_new_code(after, range, protection);
+  }};
+}
+
+Result<CallPlan> plan_mremap(StoppedGuest& guest, const Call& call) {
+  const Range from = pages(call.args[0], call.args[1]);
+  const std::uint64_t flags = call.args[3];
+  if (kRuntimeArea.contains(from.start) || from.overlaps(kRuntimeArea)) {
+    return CallPlan{.answer = -EFAULT};
+  }
+  DREC_TRY(guest.space.patcher.vacate(guest.stopped, from));
+  if ((flags & MREMAP_FIXED) != 0) {
+    const Range to = pages(call.args[4], call.args[2]);
+    if (to.overlaps(kRuntimeArea)) return refuse(guest, ENOMEM, kRuntimeAreaName);
+    DREC_TRY(guest.space.patcher.vacate(guest.stopped, to));
+  }
+  return on_success([=](StoppedGuest& after, std::int64_t start) {
+    const Range to = pages(start, call.args[2]);
+    after.space.log(item::RemapMemory{from, to, (flags & MREMAP_DONTUNMAP) != 0});
+    return prepare_code_again(after, to);
+  });
+}
+
+Result<CallPlan> plan_madvise(StoppedGuest& guest, const Call& call) {
+  constexpr int kDontNeedLocked = 24;  // MADV_DONTNEED_LOCKED
+  const Range range = pages(call.args[0], call.args[1]);
+  const int advice = static_cast<int>(call.args[2]);
+  if (range.overlaps(kRuntimeArea)) return CallPlan{.answer = -ENOMEM};
+  if (advice != MADV_DONTNEED && advice != kDontNeedLocked && advice != MADV_FREE &&
+      advice != MADV_REMOVE) {
+    return CallPlan{};
+  }
+  DREC_TRY(guest.space.patcher.vacate(guest.stopped, range));
+  return CallPlan{.conclude = [=](StoppedGuest& after, std::int64_t result) -> Result<> {
+    // ENOMEM only says that the range has holes. The advice was taken around them.
+    if ((result != 0 && result != -ENOMEM) || range.empty()) return {};
+    if (advice == MADV_FREE) {
+      // The kernel would zero these pages whenever it likes. Now is as good a time as any.
+      DREC_TRY(Injector{after.stopped}.attempt(SYS_madvise, range.start, range.size, MADV_DONTNEED));
+    }
+    after.space.log(item::DiscardMemory{range, advice == MADV_REMOVE});
+    return prepare_code_again(after, range);
+  }};
+}
+
+// A replay's own break is somewhere else, so the heap is logged as plain mappings.
+CallPlan plan_brk() {
+  return on_success([](StoppedGuest& after, std::int64_t result) -> Result<> {
+    AddressSpace& space = after.space;
+    const GuestAddress old_end = space.program_break.page_aligned_up();
+    space.program_break = GuestAddress{static_cast<std::uint64_t>(result)};
+    const GuestAddress new_end = space.program_break.page_aligned_up();
+    if (new_end > old_end) {
+      space.log(item::MapMemory{Range::between(old_end, new_end), PROT_READ | PROT_WRITE});
+    } else if (new_end < old_end) {
+      space.log(item::UnmapMemory{Range::between(new_end, old_end)});
+    }
+    return {};
+  });
+}
+
+}  // namespace drec

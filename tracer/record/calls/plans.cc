@@ -1,0 +1,123 @@
+#include "tracer/record/calls/plans.h"
+
+#include <cstring>
+
+#include "base/error.h"
+#include "syscalls/describe.h"
+#include "syscalls/table.h"
+#include "tracer/record/x86_64/signal_frame.h"
+
+namespace drec {
+namespace {
+
+std::string describe_request(const Row& row, const Call& call) {
+  const std::string name = call_name(call.number);
+  if (row.key.is_request) return fmt::format("{} request {:#x}", name, row.key.request);
+  if (row.selector.selects == rows::Selects::kNothing) return name;
+  return fmt::format("{} request {:#x}", name, call.args[row.selector.argument]);
+}
+
+CallPlan plan_refusal(StoppedGuest& guest, const Row& row, const Call& call, const CallSite& site) {
+  if (row.quiet) return {.answer = -row.refusal};
+  if (site.legacy) {
+    return refuse(guest, row.refusal,
+                  fmt::format("the 32-bit system call {}", call.number & ~kUntranslatedCall));
+  }
+  if (!has_row(call.number)) {
+    return refuse(guest, row.refusal,
+                  fmt::format("the unknown system call {}", static_cast<int>(call.number)));
+  }
+  return refuse(guest, row.refusal, describe_request(row, call));
+}
+
+// The last chance to prove the memory of this address space.
+Result<CallPlan> plan_departure(StoppedGuest& guest) {
+  DREC_TRY(guest.space.log_digest(guest.stopped));
+  return CallPlan{};
+}
+
+}  // namespace
+
+CallPlan on_success(CallPlan::Conclusion conclude) {
+  return {.conclude = [conclude = std::move(conclude)](StoppedGuest& guest, std::int64_t result) {
+    return is_error(result) ? Result<>{} : conclude(guest, result);
+  }};
+}
+
+CallPlan refuse(StoppedGuest& guest, int code, std::string_view what) {
+  guest.recorder.warnings.add(fmt::format("the guest asked for {}, which drec cannot record; it got {}",
+                                          what, strerrorname_np(code)));
+  return {.answer = -code};
+}
+
+Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call,
+                           const CallSite& site) {
+  switch (row.handling) {
+    case Handling::kPlain:
+    case Handling::kSupervised:
+    case Handling::kSignalMask:
+    case Handling::kClose:
+    case Handling::kCloseRange:
+    case Handling::kDuplicate:
+      return CallPlan{};
+    case Handling::kOpen:
+    case Handling::kOpenAt:
+      return opens_truncating(row.handling, call) ? plan_truncation(guest, call) : CallPlan{};
+    case Handling::kTruncatePath:
+      return plan_truncation(guest, call);
+    case Handling::kWrite:
+    case Handling::kWriteAt:
+    case Handling::kChangeFile:
+    case Handling::kTransferToFirst:
+    case Handling::kTransferToSecond:
+    case Handling::kTransferToThird:
+      return plan_descriptor_write(guest, row.handling, call);
+    case Handling::kVmsplice:
+      return plan_vmsplice(guest, call);
+    case Handling::kRefused:
+      return plan_refusal(guest, row, call, site);
+    case Handling::kOpaque:
+      return plan_opaque_ioctl(guest, call);
+    case Handling::kWriteProcess:
+      return plan_write_process(guest, call);
+    case Handling::kMmap:
+      return plan_mmap(guest, call);
+    case Handling::kMunmap:
+      return plan_munmap(guest, call);
+    case Handling::kMprotect:
+      return plan_mprotect(guest, call);
+    case Handling::kMremap:
+      return plan_mremap(guest, call);
+    case Handling::kMadvise:
+      return plan_madvise(guest, call);
+    case Handling::kBrk:
+      return plan_brk();
+    case Handling::kShmat:
+      return plan_shmat(guest, call);
+    case Handling::kShmdt:
+      return plan_shmdt(call);
+    case Handling::kSetLimit:
+      return plan_set_limit(call);
+    case Handling::kSegmentBase:
+      return plan_segment_base(call);
+    case Handling::kAffinity:
+      return plan_affinity(guest);
+    case Handling::kDumpable:
+      return plan_dumpable(guest, call);
+    case Handling::kSignalAction:
+      return plan_signal_action(guest, call);
+    case Handling::kSignalReturn:
+      return CallPlan{.further_inputs = frame_at_handler_return(guest.space.memory, site.registers)};
+    case Handling::kExec:
+    case Handling::kExit:
+      return plan_departure(guest);
+    case Handling::kNewTask:
+      break;
+  }
+  return failure(
+      "the guest called {} to start another process or thread, and this version of drec records "
+      "only one; record the single-threaded program directly",
+      call_name(call.number));
+}
+
+}  // namespace drec

@@ -1,0 +1,90 @@
+// Calls that change the state of the process which drec must model or replay.
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "tracer/record/calls/plans.h"
+
+namespace drec {
+
+// It decides where the stack stops growing.
+void log_stack_limit(StoppedGuest& guest) {
+  rlimit limit{};
+  if (prlimit(raw(guest.task.tid), RLIMIT_STACK, nullptr, &limit) == 0) {
+    guest.space.log(item::SetStackLimit{limit.rlim_cur});
+  }
+}
+
+CallPlan plan_set_limit(const Call& call) {
+  const int resource = static_cast<int>(call.args[call.number == SYS_setrlimit ? 0 : 1]);
+  if (resource != RLIMIT_STACK) return {};
+  return {.conclude = [](StoppedGuest& after, std::int64_t) {
+    log_stack_limit(after);
+    return Result<>{};
+  }};
+}
+
+CallPlan plan_segment_base(const Call& call) {
+  return on_success([call](StoppedGuest& after, std::int64_t) -> Result<> {
+    const Registers registers = with_segment_base(DREC_TRY(after.stopped.registers()), call);
+    after.stopped.set_registers(registers);
+    after.space.log(item::SetRegisters{registers});
+    return {};
+  });
+}
+
+CallPlan plan_affinity(StoppedGuest& guest) {
+  guest.recorder.cores.release();
+  return {.conclude = [](StoppedGuest& after, std::int64_t) {
+    CoreSharing& cores = after.recorder.cores;
+    if (const std::optional<std::uint32_t> before = cores.pinned_core()) {
+      const std::uint32_t core = cores.pin(before);
+      if (core != before) after.space.log(item::PinToCore{core});
+    }
+    return Result<>{};
+  }};
+}
+
+CallPlan plan_dumpable(StoppedGuest& guest, const Call& call) {
+  if (static_cast<int>(call.args[0]) == PR_GET_DUMPABLE) return {.answer = guest.task.dumpable};
+  if (call.args[1] > 1) return {.answer = -EINVAL};
+  guest.task.dumpable = call.args[1] == 1;
+  return {.answer = 0};
+}
+
+CallPlan plan_signal_action(StoppedGuest& guest, const Call& call) {
+  const int number = static_cast<int>(call.args[0]);
+  const auto action = guest.space.memory.read<SignalAction>(GuestAddress{call.args[1]});
+  if (!action || number < 1 || number > SignalActions::kLastSignal) return {};
+  return {.conclude = [=](StoppedGuest& after, std::int64_t result) {
+    // The kernel takes the new action even if it then cannot write the old one.
+    if (result == 0 || (result == -EFAULT && call.args[2] != 0)) {
+      after.task.signal_actions.set(number, *action);
+    }
+    return Result<>{};
+  }};
+}
+
+CallPlan plan_write_process(StoppedGuest& guest, const Call& call) {
+  if (static_cast<int>(call.args[0]) != raw(guest.task.tid) || call.args[4] > UIO_MAXIOV) return {};
+  std::vector<Range> targets(call.args[4]);
+  static_assert(sizeof(Range) == sizeof(iovec));
+  guest.space.memory.read_some(GuestAddress{call.args[3]},
+                               {reinterpret_cast<std::uint8_t*>(targets.data()),
+                                targets.size() * sizeof(Range)});
+  return on_success([targets](StoppedGuest& after, std::int64_t count) {
+    auto left = static_cast<std::uint64_t>(count);
+    for (const Range& target : targets) {
+      const std::uint64_t size = std::min(left, target.size);
+      after.space.log_memory({target.start, size});
+      left -= size;
+    }
+    return Result<>{};
+  });
+}
+
+}  // namespace drec

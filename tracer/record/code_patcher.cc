@@ -1,0 +1,171 @@
+#include "tracer/record/code_patcher.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/process_maps.h"
+#include "tracer/control/injector.h"
+#include "tracer/control/x86_64/instructions.h"
+#include "tracer/record/address_space.h"
+
+namespace drec {
+namespace {
+
+// A patch costs about as much as three slow calls.
+constexpr std::uint64_t kHot = 4;
+// A site that is still slow is being entered at the `syscall` itself.
+constexpr std::uint64_t kStillHot = 4 * kHot;
+
+constexpr std::uint64_t kStubAreaSize = 4 * kPageSize;
+constexpr int kStubProtection = PROT_READ | PROT_EXEC;
+
+bool within_reach(GuestAddress a, GuestAddress b) {
+  return std::max(a, b) - std::min(a, b) < kJumpReach;
+}
+
+// Below the code, since the break grows upwards. Small holes and the pages next to a mapping are
+// left alone: a guest may have unmapped them on purpose, as guards.
+std::optional<Range> find_stub_area(const std::vector<MapsEntry>& maps, GuestAddress near) {
+  constexpr std::uint64_t kMargin = 64 * kPageSize;
+  std::optional<Range> nearest;
+  GuestAddress free_from{kMargin};
+  for (const MapsEntry& entry : maps) {
+    if (entry.range.start > near) break;
+    if (Range::between(free_from, entry.range.start).size >= 2 * kMargin + kStubAreaSize) {
+      nearest = Range{entry.range.start - kMargin - kStubAreaSize, kStubAreaSize};
+    }
+    free_from = entry.range.end();
+  }
+  return nearest && within_reach(nearest->start, near) ? nearest : std::nullopt;
+}
+
+}  // namespace
+
+Result<> CodePatcher::note_slow_call(StoppedTask& task, GuestAddress site) {
+  if (space_.mappings.find(site) == nullptr) return {};
+  const std::uint64_t count = ++slow_calls_[site];
+  if (count != kHot && count != kStillHot) return {};
+  const std::optional<Place> place = find_patchable(site);
+  if (!place || !is_untouched(*place, place->offset, kCallInstructionSize)) return {};
+  if (count == kHot && DREC_TRY(replace_previous_instruction(task, *place))) return {};
+  DREC_TRY(jump_through_padding(task, *place));
+  return {};
+}
+
+Result<> CodePatcher::patch_resolver(StoppedTask& task, GuestAddress restore) {
+  const std::optional<Place> place = find_patchable(restore);
+  if (!place || !is_untouched(*place, place->offset, kJumpSize)) return {};
+  const std::optional<GuestAddress> stub = DREC_TRY(allocate_stub(task, restore));
+  if (!stub) return {};
+  const Bytes instruction = place->code.read(place->offset, kJumpSize);
+  return apply({*stub, resolver_stub(*stub, instruction, restore + kJumpSize)},
+               {{restore, jump(restore, *stub)}});
+}
+
+Result<> CodePatcher::vacate(StoppedTask& task, Range range) {
+  slow_calls_.erase(slow_calls_.lower_bound(range.start),
+                    slow_calls_.lower_bound(std::max(range.start, range.end())));
+  const auto is_in_the_way = [&](const StubArea& area) { return area.range.overlaps(range); };
+  const auto must_go = [&](const Patch& patch) {
+    const auto is_inside = [&](const Edit& edit) {
+      return range.overlaps({edit.address, edit.bytes.size()});
+    };
+    const auto takes_stub_away = [&](const StubArea& area) {
+      return is_in_the_way(area) && area.range.contains(patch.stub);
+    };
+    return std::any_of(patch.originals.begin(), patch.originals.end(), is_inside) ||
+           std::any_of(stub_areas_.begin(), stub_areas_.end(), takes_stub_away);
+  };
+
+  for (const Patch& patch : patches_) {
+    if (!must_go(patch)) continue;
+    for (const Edit& edit : patch.originals) DREC_TRY(space_.edit(edit.address, edit.bytes));
+    slow_calls_.clear();  // So that the site can prove hot again.
+  }
+  std::erase_if(patches_, must_go);
+
+  Injector injector{task};
+  for (const StubArea& area : stub_areas_) {
+    if (!is_in_the_way(area)) continue;
+    DREC_TRY(injector.require("unmap drec's stubs", SYS_munmap, area.range.start, area.range.size));
+    space_.log(item::UnmapMemory{area.range});
+  }
+  std::erase_if(stub_areas_, is_in_the_way);
+  return {};
+}
+
+std::optional<CodePatcher::Place> CodePatcher::find_patchable(GuestAddress address) {
+  const FileMapping* mapping = space_.mappings.find(address);
+  if (mapping == nullptr || mapping->shared || (mapping->protection & PROT_WRITE) != 0) {
+    return std::nullopt;
+  }
+  std::optional<CodeFile>& code = files_.at(mapping->file).code;
+  if (!code) return std::nullopt;
+  return Place{*mapping, *code, mapping->offset_of(address)};
+}
+
+// The file was analysed, so neither the guest nor an earlier patch may have changed these bytes.
+bool CodePatcher::is_untouched(const Place& place, std::uint64_t offset, std::uint64_t size) const {
+  const Range range{place.mapping.address_of(offset), size};
+  return place.mapping.range.intersection(range) == range &&
+         space_.memory.read_some(range) == place.code.read(offset, size);
+}
+
+Result<bool> CodePatcher::replace_previous_instruction(StoppedTask& task, const Place& place) {
+  const auto previous = place.code.instruction_before_call(place.offset);
+  if (!previous || !is_untouched(place, previous->offset, previous->bytes.size())) return false;
+  const GuestAddress from = place.mapping.address_of(previous->offset);
+  const GuestAddress behind_call = place.mapping.address_of(place.offset) + kCallInstructionSize;
+  const std::optional<GuestAddress> stub = DREC_TRY(allocate_stub(task, from));
+  if (!stub) return false;
+  DREC_TRY(apply({*stub, call_stub(*stub, previous->bytes, behind_call)},
+                 {{from, padded_jump(from, *stub, previous->bytes.size())}}));
+  return true;
+}
+
+Result<bool> CodePatcher::jump_through_padding(StoppedTask& task, const Place& place) {
+  const GuestAddress site = place.mapping.address_of(place.offset);
+  for (const std::uint64_t offset : place.code.padding_near_call(place.offset)) {
+    if (!is_untouched(place, offset, kJumpSize)) continue;
+    const GuestAddress padding = place.mapping.address_of(offset);
+    const std::optional<GuestAddress> stub = DREC_TRY(allocate_stub(task, site));
+    if (!stub) return false;
+    DREC_TRY(apply({*stub, call_stub(*stub, {}, site + kCallInstructionSize)},
+                   {{padding, jump(padding, *stub)}, {site, short_jump(site, padding)}}));
+    return true;
+  }
+  return false;
+}
+
+Result<std::optional<GuestAddress>> CodePatcher::allocate_stub(StoppedTask& task,
+                                                               GuestAddress near) {
+  auto area = std::find_if(stub_areas_.begin(), stub_areas_.end(), [&](const StubArea& known) {
+    return known.used < known.range.size && within_reach(known.range.start, near);
+  });
+  if (area == stub_areas_.end()) {
+    const std::optional<Range> range = find_stub_area(DREC_TRY(read_maps(task.tid())), near);
+    if (!range) return std::optional<GuestAddress>{};
+    const std::int64_t mapped =
+        DREC_TRY(Injector{task}.attempt(SYS_mmap, range->start, range->size, kStubProtection,
+                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
+    if (is_error(mapped)) return std::optional<GuestAddress>{};
+    space_.log(item::MapMemory{*range, kStubProtection});
+    area = stub_areas_.insert(area, {*range});
+  }
+  return std::optional{area->range.start + std::exchange(area->used, area->used + kMaxStubSize)};
+}
+
+Result<> CodePatcher::apply(const Edit& stub, const std::vector<Edit>& edits) {
+  DREC_TRY(space_.edit(stub.address, stub.bytes));
+  Patch& patch = patches_.emplace_back(Patch{stub.address, {}});
+  for (const auto& [address, bytes] : edits) {
+    patch.originals.push_back({address, space_.memory.read_some({address, bytes.size()})});
+    DREC_TRY(space_.edit(address, bytes));
+  }
+  return {};
+}
+
+}  // namespace drec

@@ -1,0 +1,66 @@
+// Leads hot call sites into the runtime. Every change is logged, so a replay decides nothing.
+//
+// Only whole instructions are replaced, since code may jump to any of them, and only in read-only
+// code from ELF files: guests read, move and rewrite the code that they generate.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "tracer/control/task.h"
+#include "tracer/record/mapped_files.h"
+
+namespace drec {
+
+class AddressSpace;
+
+class CodePatcher {
+ public:
+  CodePatcher(AddressSpace& space, MappedFiles& files) : space_(space), files_(files) {}
+
+  // The `syscall` at `site` has stopped the task for a call that the runtime could have handled.
+  // A site that cannot be patched stays correct, and slow.
+  Result<> note_slow_call(StoppedTask& task, GuestAddress site);
+
+  // See resolver_stub(). `restore` is the instruction to be replaced.
+  Result<> patch_resolver(StoppedTask& task, GuestAddress restore);
+
+  // Takes drec's patches and stubs out of a range that the guest is about to change.
+  Result<> vacate(StoppedTask& task, Range range);
+
+ private:
+  struct Edit {
+    GuestAddress address;
+    Bytes bytes;
+  };
+  struct Patch {
+    GuestAddress stub;
+    std::vector<Edit> originals;
+  };
+  struct StubArea {
+    Range range;
+    std::uint64_t used = 0;
+  };
+  // A place in a mapped ELF file.
+  struct Place {
+    const FileMapping& mapping;
+    CodeFile& code;
+    std::uint64_t offset;
+  };
+
+  std::optional<Place> find_patchable(GuestAddress address);
+  bool is_untouched(const Place& place, std::uint64_t offset, std::uint64_t size) const;
+  Result<bool> replace_previous_instruction(StoppedTask& task, const Place& place);
+  Result<bool> jump_through_padding(StoppedTask& task, const Place& place);
+  Result<std::optional<GuestAddress>> allocate_stub(StoppedTask& task, GuestAddress near);
+  Result<> apply(const Edit& stub, const std::vector<Edit>& edits);
+
+  AddressSpace& space_;
+  MappedFiles& files_;
+  std::map<GuestAddress, std::uint64_t> slow_calls_;
+  std::vector<Patch> patches_;
+  std::vector<StubArea> stub_areas_;
+};
+
+}  // namespace drec

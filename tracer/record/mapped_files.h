@@ -1,0 +1,74 @@
+// The files that guests map: embedded once, and watched for writes from then on.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/descriptor.h"
+#include "logformat/log_writer.h"
+#include "preload/descriptor_classes.h"
+#include "tracer/control/code/code_file.h"
+#include "tracer/control/file_mappings.h"
+#include "tracer/record/stream.h"
+#include "tracer/record/warnings.h"
+
+namespace drec {
+
+inline FileIdentity identity_of(const struct stat& status) {
+  return {status.st_dev, status.st_ino};
+}
+
+struct MappedFile {
+  FileId id{};
+  ContentId content{};
+  FileIdentity identity;
+  std::string path;
+  Descriptor descriptor;
+  std::uint64_t size = 0;  // As the log has it by now.
+  timespec modified{};     // When it was embedded.
+  bool live = false;       // A guest may write to it.
+  bool copied = false;     // `descriptor` is a copy of what could not be opened.
+  std::optional<CodeFile> code;
+
+  const Descriptor* original() const { return copied ? nullptr : &descriptor; }
+};
+
+class MappedFiles {
+ public:
+  MappedFiles(LogWriter& log, Warnings& warnings) : log_(log), warnings_(warnings) {}
+
+  MappedFile& at(FileId id) { return files_.at(id); }
+  MappedFile* find(FileIdentity identity);
+  // The same, unless something outside the recording has changed the file since it was embedded.
+  MappedFile* find_unchanged(FileIdentity identity);
+
+  // Starts to embed a file, which from now on is known by `identity`.
+  Result<MappedFile*> add(Descriptor descriptor, FileIdentity identity, std::string path,
+                          Stream& stream);
+
+  // Call before a guest can change the file.
+  void make_live(MappedFile& file);
+
+  // Files stay known after they are unmapped, since guests often map them again. This lets go of
+  // them once there are many.
+  void close_unused(const FileMappings& mappings, Stream& stream);
+
+  void watch_all(DescriptorClasses& classes) const;
+  void warn_about_outside_changes();
+
+ private:
+  void warn_if_changed(const MappedFile& file);
+  void warn_changed(const std::string& path);
+
+  LogWriter& log_;
+  Warnings& warnings_;
+  std::map<FileId, MappedFile> files_;
+  std::map<FileIdentity, FileId> by_identity_;
+  std::uint32_t next_id_ = 0;
+  std::size_t next_cleanup_ = 0;
+};
+
+}  // namespace drec

@@ -1,0 +1,68 @@
+#include "tracer/record/new_code.h"
+
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "tracer/control/code/x86_64/generated_code.h"
+#include "tracer/control/x86_64/traps.h"
+
+namespace drec {
+namespace {
+
+Result<> prepare_elf_code(StoppedGuest& guest, const FileMapping& mapping, CodeFile& code) {
+  AddressSpace& space = guest.space;
+  const CodeFile::Findings findings = code.scan(mapping.offset, mapping.range.size);
+  // Logged even with cpuid faulting, for a replay on a CPU that lacks it.
+  item::CpuidSites sites;
+  for (const std::uint64_t offset : findings.cpuid) {
+    const GuestAddress site = mapping.address_of(offset);
+    if (space.memory.read_some({site, 2}) != code.read(offset, 2)) continue;
+    if (!space.cpuid_faulting) DREC_TRY(plant_cpuid_trap(space.memory, site));
+    sites.addresses.push_back(site);
+  }
+  if (!sites.addresses.empty()) space.log(std::move(sites));
+  for (const std::uint64_t offset : findings.resolver_restores) {
+    DREC_TRY(space.patcher.patch_resolver(guest.stopped, mapping.address_of(offset)));
+  }
+  return {};
+}
+
+bool holds_cpuid_bytes(const RemoteMemory& memory, Range range) {
+  constexpr std::uint64_t kStep = std::uint64_t{256} << 10;
+  for (std::uint64_t done = 0; done < range.size; done += kStep) {
+    // One byte more, for an instruction that straddles two steps.
+    const Range part = range.intersection({range.start + done, kStep + 1});
+    if (may_hold_cpuid(memory.read_some(part))) return true;
+  }
+  return false;
+}
+
+void guard_generated_code(StoppedGuest& guest, Range range, bool may_change) {
+  CoreSharing& cores = guest.recorder.cores;
+  if (range.empty() || guest.space.cpuid_faulting || cores.pinned_core()) return;
+  if (!may_change && !holds_cpuid_bytes(guest.space.memory, range)) return;
+  guest.space.log(item::PinToCore{cores.pin()});
+  guest.recorder.warnings.add(
+      "the guest generates code and this CPU cannot trap cpuid there, so the guest stays on one "
+      "core; if that code runs cpuid, the log replays only on this machine");
+}
+
+}  // namespace
+
+Result<> prepare_new_code(StoppedGuest& guest, Range range, int protection) {
+  if ((protection & PROT_EXEC) == 0) return {};
+  const bool writable = (protection & PROT_WRITE) != 0;
+  GuestAddress next = range.start;
+  for (const FileMapping& mapping : guest.space.mappings.within(range)) {
+    guard_generated_code(guest, Range::between(next, mapping.range.start), writable);
+    next = mapping.range.end();
+    MappedFile& file = guest.recorder.files.at(mapping.file);
+    const bool analysed = file.code && !mapping.shared;
+    if (analysed) DREC_TRY(prepare_elf_code(guest, mapping, *file.code));
+    if (!analysed || writable) guard_generated_code(guest, mapping.range, writable || file.live);
+  }
+  guard_generated_code(guest, Range::between(next, range.end()), writable);
+  return {};
+}
+
+}  // namespace drec

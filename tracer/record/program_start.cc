@@ -1,0 +1,163 @@
+#include "tracer/record/program_start.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/process_maps.h"
+#include "base/text.h"
+#include "tracer/control/injector.h"
+#include "tracer/control/x86_64/call_filter.h"
+#include "tracer/control/x86_64/traps.h"
+#include "tracer/record/calls/plans.h"
+#include "tracer/record/guest_files.h"
+#include "tracer/record/new_code.h"
+#include "tracer/record/signal_delivery.h"
+
+namespace drec {
+namespace {
+
+// The kernel keeps changing these pages, and only its own vDSO reads them.
+bool is_kernel_data(const MapsEntry& entry) { return entry.name.starts_with("[vvar"); }
+bool is_vsyscall_page(const MapsEntry& entry) { return entry.name == "[vsyscall]"; }
+
+Result<> set_traps(StoppedGuest& guest, const std::vector<MapsEntry>& maps) {
+  Injector injector{guest.stopped};
+  AddressSpace& space = guest.space;
+  std::optional<FilteredCalls>& filter = guest.task.filter;
+  std::optional<FilteredCalls> wanted = filter;
+  if (filter != FilteredCalls::kAllOutsideGate && !DREC_TRY(dispatch_calls(injector))) {
+    wanted = FilteredCalls::kAllOutsideGate;
+  } else if (!filter && std::any_of(maps.begin(), maps.end(), is_vsyscall_page)) {
+    wanted = FilteredCalls::kVsyscalls;
+  }
+  if (wanted != filter) DREC_TRY(install_filter(injector, space.runtime, *wanted));
+  filter = wanted;
+
+  space.cpuid_faulting = DREC_TRY(enable_cpuid_faulting(injector));
+  space.program_break = GuestAddress{DREC_TRY(injector.require("find the break", SYS_brk, 0))};
+  for (const MapsEntry& entry : maps) {
+    // A kernel may have sealed them. That is harmless, since nothing leads there any more.
+    if (is_kernel_data(entry)) {
+      DREC_TRY(injector.attempt(SYS_munmap, entry.range.start, entry.range.size));
+    }
+  }
+  return {};
+}
+
+void set_descriptor_classes(StoppedGuest& guest, const AddressSpace* previous) {
+  DescriptorClasses& classes = guest.descriptors();
+  guest.recorder.outputs.watch_all(classes);
+  guest.recorder.files.watch_all(classes);
+  if (const auto memory = identity_of_own_memory(guest.space)) classes.watch(*memory);
+
+  DescriptorClasses before{};
+  before.set(STDOUT_FILENO, DescriptorClass::kStdout);
+  before.set(STDERR_FILENO, DescriptorClass::kStderr);
+  if (previous != nullptr) before = previous->runtime.shared().descriptors;
+  for (int number = 0; number < DescriptorClasses::kTracked; ++number) {
+    const bool is_output = payload_kind(before.of(number)) != PieceKind::kInput;
+    if (is_output && GuestDescriptor{guest.task.tid, number}.status()) {
+      classes.set(number, before.of(number));
+    }
+  }
+}
+
+// The kernel has cleared the part of a data segment's last page that belongs to the bss.
+Result<> log_changed_pages(AddressSpace& space, const MapsEntry& entry, const MappedFile& file) {
+  constexpr std::uint64_t kStep = 64 * kPageSize;
+  for (std::uint64_t done = 0; done < entry.range.size; done += kStep) {
+    const Range part = entry.range.intersection({entry.range.start + done, kStep});
+    const Bytes in_memory = space.memory.read_some(part);
+    Bytes in_file(in_memory.size());
+    DREC_TRY(file.descriptor.read_at(entry.offset + done, in_file));
+    for (std::size_t page = 0; page + kPageSize <= in_memory.size(); page += kPageSize) {
+      if (!std::equal(&in_file[page], &in_file[page] + kPageSize, &in_memory[page])) {
+        space.log_memory({part.start + page, kPageSize});
+      }
+    }
+  }
+  return {};
+}
+
+Result<> log_file_mapping(StoppedGuest& guest, const MapsEntry& entry) {
+  // The link also reaches a program that was deleted, or that is a memfd.
+  std::string path = proc_path(guest.task.tid, "exe");
+  const std::optional<struct stat> program = status_of(path);
+  if ((!program || program->st_ino != entry.inode) && link_target(path) != entry.name) {
+    path = entry.name;
+  }
+  MappedFile* file = DREC_TRY(open_mapped_file(guest, path, entry.range, entry.offset));
+  guest.space.log(item::MapMemory{.range = entry.range,
+                                  .protection = entry.protection,
+                                  .file = file->id,
+                                  .offset = entry.offset});
+  if ((entry.protection & PROT_WRITE) == 0) return {};
+  return log_changed_pages(guest.space, entry, *file);
+}
+
+Result<> log_mapping(StoppedGuest& guest, const MapsEntry& entry, const Registers& registers) {
+  if (is_kernel_data(entry) || is_vsyscall_page(entry)) return {};
+  if (entry.inode != 0) return log_file_mapping(guest, entry);
+  AddressSpace& space = guest.space;
+  const bool is_stack = entry.range.contains(registers.sp());
+  space.log(item::MapMemory{
+      .range = entry.range, .protection = entry.protection, .grows_down = is_stack});
+  if (is_stack) space.log_memory(Range::between(registers.sp(), entry.range.end()));
+  if (entry.name != "[vdso]") return {};
+  // In place, so that every record of its address stays true, /proc/self/auxv too.
+  Bytes image{vdso_image().begin(), vdso_image().end()};
+  image.resize(entry.range.size);
+  return space.edit(entry.range.start, image);
+}
+
+void warn_about_lost_privilege(StoppedGuest& guest, const std::string& path) {
+  const std::optional<struct stat> program = status_of(proc_path(guest.task.tid, "exe"));
+  if (!program) return;
+  if (((program->st_mode & S_ISUID) != 0 && program->st_uid != geteuid()) ||
+      ((program->st_mode & S_ISGID) != 0 && program->st_gid != getegid())) {
+    guest.recorder.warnings.add(fmt::format(
+        "{} is set-uid or set-gid, and may not get that privilege under drec", printable(path)));
+  }
+}
+
+}  // namespace
+
+Result<std::shared_ptr<AddressSpace>> start_program(Recorder& recorder, RecordedTask& task,
+                                                    StoppedTask& stopped) {
+  const Registers registers = DREC_TRY(stopped.registers());
+  const std::string path = link_target(proc_path(task.tid, "exe"));
+  if (!is_64_bit(registers)) {
+    return failure("the guest ran {}, a 32-bit program; drec records x86-64 programs only",
+                   printable(path));
+  }
+  RemoteMemory memory = DREC_TRY(RemoteMemory::open(task.tid));
+  const std::vector<MapsEntry> maps = DREC_TRY(read_maps(task.tid));
+  GuestRuntime runtime = DREC_TRY(GuestRuntime::load(stopped, memory, RuntimeMode::kRecord));
+  auto space =
+      std::make_shared<AddressSpace>(recorder, task.tid, std::move(memory), std::move(runtime));
+  StoppedGuest guest{recorder, task, *space, stopped};
+  DREC_TRY(set_traps(guest, maps));
+  set_descriptor_classes(guest, task.space.get());
+  task.signal_actions.follow_exec();
+  task.dumpable = true;
+  warn_about_lost_privilege(guest, path);
+
+  if (task.space) space->log(item::After{task.space->stream.id(), task.space->stream.events()});
+  const RecordedTid id{raw(task.tid)};
+  space->log(item::StartProgram{id, id, path, space->cpuid_faulting});
+  if (const auto core = recorder.cores.pinned_core()) space->log(item::PinToCore{*core});
+  log_stack_limit(guest);
+  for (const MapsEntry& entry : maps) DREC_TRY(log_mapping(guest, entry, registers));
+  for (const MapsEntry& entry : maps) {
+    if (entry.inode != 0) DREC_TRY(prepare_new_code(guest, entry.range, entry.protection));
+  }
+  DREC_TRY(log_new_context(guest, registers));
+  return space;
+}
+
+}  // namespace drec

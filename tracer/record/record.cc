@@ -1,0 +1,95 @@
+#include "drec/record.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "drec/drec.h"
+#include "tracer/control/launch.h"
+#include "tracer/control/supervisor_thread.h"
+#include "tracer/record/find_program.h"
+#include "tracer/record/log_file.h"
+#include "tracer/record/supervisor.h"
+#include "tracer/record/x86_64/virtual_cpu.h"
+
+namespace drec {
+namespace {
+
+std::vector<std::string> own_environment() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    variables.emplace_back(*variable);
+  }
+  return variables;
+}
+
+Result<> check(const RecordOptions& options) {
+  const auto invalid = [](const char* why) { return Error{ErrorKind::kInvalidArgument, why}; };
+  const auto has_nul = [](const std::string& text) { return text.find('\0') != std::string::npos; };
+  if (options.command.empty()) return invalid("there is nothing to record; give a command");
+  if (std::any_of(options.command.begin(), options.command.end(), has_nul) ||
+      (options.environment &&
+       std::any_of(options.environment->begin(), options.environment->end(), has_nul))) {
+    return invalid("an argument or a variable holds a NUL byte, which no program can be given");
+  }
+  if (options.timeout && options.timeout->count() <= 0) {
+    return invalid("the time limit must be above zero; leave it out for none");
+  }
+  return {};
+}
+
+LogHeader describe(const RecordOptions& options) {
+  std::error_code unknown;
+  const std::filesystem::path directory =
+      options.directory.empty() ? std::filesystem::current_path(unknown)
+                                : std::filesystem::absolute(options.directory, unknown);
+  return {options.command, directory, std::string{version()}, cpu_brand()};
+}
+
+Result<Recording> launch_and_record(const RecordOptions& options, const LaunchOptions& how) {
+  Launched guest = DREC_TRY(launch(how));
+  // The file itself was checked, but a script's interpreter shows only now.
+  if (!is_64_bit(DREC_TRY(guest.task.registers()))) {
+    return make_error(ErrorKind::kNotExecutable,
+                      "cannot record {}: it runs as a 32-bit program; drec records x86-64 programs",
+                      printable(how.program));
+  }
+  LogFile file = DREC_TRY(create_log_file(options));
+  const std::unique_ptr<LogWriter> log = DREC_TRY(LogWriter::create(
+      std::move(file.descriptor), describe(options),
+      {.max_size = options.max_size, .on_failure = [&] { guest.child.kill(); }}));
+  if (options.on_start) options.on_start(raw(guest.child.pid()));
+
+  Supervisor supervisor{*log, options, guest.child};
+  Recording recording{file.path, supervisor.run(std::move(guest.task))};
+  recording.events = supervisor.events();
+  if (const Result<std::uint64_t> size = log->finish(recording.ending)) {
+    recording.log_size = *size;
+  } else {
+    recording.ending = {Ending::Kind::kAborted, 0, size.error().message};
+    std::error_code no_size;
+    const std::uintmax_t written = std::filesystem::file_size(file.path, no_size);
+    recording.log_size = no_size ? 0 : written;
+  }
+  return recording;
+}
+
+}  // namespace
+
+Result<Recording> record(const RecordOptions& options) {
+  DREC_TRY(check(options));
+  LaunchOptions how;
+  how.environment = options.environment ? *options.environment : own_environment();
+  Program program = DREC_TRY(find_program(options, how.environment));
+  how.program = std::move(program.path);
+  how.arguments = std::move(program.arguments);
+  how.directory = options.directory;
+  how.descriptors = options.descriptors;
+  pthread_sigmask(SIG_SETMASK, nullptr, &how.blocked_signals);
+  return run_on_supervisor_thread<Recording>([&] { return launch_and_record(options, how); });
+}
+
+}  // namespace drec

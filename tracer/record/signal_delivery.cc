@@ -1,0 +1,112 @@
+#include "tracer/record/signal_delivery.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "tracer/control/x86_64/event_hashes.h"
+#include "tracer/control/x86_64/xsave.h"
+#include "tracer/record/supervised_call.h"
+#include "tracer/record/x86_64/signal_frame.h"
+
+namespace drec {
+namespace {
+
+using Origin = item::Signal::Origin;
+
+// The task stands where a replay can find it again.
+Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
+  const int number = info.si_signo;
+  const Registers registers = DREC_TRY(guest.stopped.registers());
+  const ExtendedRegisters extended = DREC_TRY(read_extended_registers(guest.stopped));
+  const auto address = origin == Origin::kFault ? reinterpret_cast<std::uint64_t>(info.si_addr) : 0;
+  guest.space.stream.append_event(item::Signal{origin, number, info.si_code, GuestAddress{address}},
+                                  hash_signal(number, registers, extended));
+  if (guest.task.signal_actions.effect_of(number) == SignalEffect::kRunsHandler) {
+    guest.task.activity = EnteringHandler{number, registers.sp()};
+  } else {
+    DREC_TRY(guest.space.log_digest(guest.stopped));
+  }
+  return number;
+}
+
+// A signal that the guest never sees needs no record. An interrupted call is taken over all the
+// same, so that a second signal finds out how far it came.
+Result<int> pass_unseen_signal(StoppedGuest& guest, int signal,
+                               const std::optional<CallInRuntime>& call) {
+  if (call && call->result && is_restart(*call->result)) {
+    DREC_TRY(take_over_at_signal(guest, *call));
+  }
+  return signal;
+}
+
+}  // namespace
+
+Result<int> deliver_fault(StoppedGuest& guest, const siginfo_t& info) {
+  // The kernel does not let a fault be blocked or ignored.
+  SignalActions& actions = guest.task.signal_actions;
+  if ((guest.blocked_signals() & signal_bit(info.si_signo)) != 0 ||
+      actions.effect_of(info.si_signo) == SignalEffect::kNone) {
+    actions.set(info.si_signo, {});
+  }
+  return deliver(guest, info, Origin::kFault);
+}
+
+Result<int> deliver_sent_signal(StoppedGuest& guest, const siginfo_t& info) {
+  const int number = info.si_signo;
+  const SignalEffect effect = guest.task.signal_actions.effect_of(number);
+  const Registers registers = DREC_TRY(guest.stopped.registers());
+  const bool in_guest = std::holds_alternative<InGuest>(guest.task.activity);
+  const std::optional<CallInRuntime> call =
+      in_guest ? guest.space.runtime.find_call(registers) : std::nullopt;
+  if (effect == SignalEffect::kNone) return pass_unseen_signal(guest, 0, call);
+  if (effect == SignalEffect::kStops) return pass_unseen_signal(guest, number, call);
+
+  if (call) {
+    DREC_TRY(take_over_at_signal(guest, *call));
+  } else if (in_guest && has_run_since_resumed(registers)) {
+    // The log then simply ends with the last event.
+    if (effect == SignalEffect::kKills) return number;
+    return failure(
+        "{} arrived while the guest was computing, and this version of drec can record a handled "
+        "signal only at a system call",
+        signal_name(number));
+  }
+  if (std::holds_alternative<InCall>(guest.task.activity)) DREC_TRY(interrupt_call(guest));
+  return deliver(guest, info, Origin::kAfterEvent);
+}
+
+Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
+  const auto entering = std::get<EnteringHandler>(std::exchange(guest.task.activity, InGuest{}));
+  const Registers registers = DREC_TRY(guest.stopped.registers());
+  SignalActions& actions = guest.task.signal_actions;
+  actions.follow_handler_entry(entering.signal);
+
+  // A step that enters a handler reports itself with this code, which no real trap has.
+  if (info.si_signo == SIGTRAP && info.si_code == SIGTRAP) {
+    guest.space.log_memory(frame_at_handler_entry(guest.space.memory, registers));
+    DREC_TRY(log_new_context(guest, registers));
+    return 0;
+  }
+
+  // The frame did not fit on the stack. The kernel raises SIGSEGV, and has left part of a frame.
+  if (info.si_signo != SIGSEGV) {
+    return failure("the guest's handler for {} did not start", signal_name(entering.signal));
+  }
+  for (const Range& page : pages_of_unfinished_frame(entering.stack_pointer)) {
+    guest.space.log_memory(page);
+  }
+  if (entering.signal == SIGSEGV || (guest.blocked_signals() & signal_bit(SIGSEGV)) != 0 ||
+      actions.effect_of(SIGSEGV) == SignalEffect::kNone) {
+    actions.set(SIGSEGV, {});
+  }
+  DREC_TRY(log_new_context(guest, registers));
+  return deliver(guest, info, Origin::kAfterEvent);
+}
+
+Result<> log_new_context(StoppedGuest& guest, const Registers& registers) {
+  guest.stopped.set_registers(about_to_run(registers));
+  guest.blocked_signals() = DREC_TRY(guest.stopped.blocked_signals());
+  guest.space.log(item::SetRegisters{registers, DREC_TRY(read_extended_registers(guest.stopped))});
+  return {};
+}
+
+}  // namespace drec

@@ -1,0 +1,108 @@
+#include "tracer/record/signal_stop.h"
+
+#include <sys/syscall.h>
+
+#include "base/error.h"
+#include "tracer/control/injector.h"
+#include "tracer/control/x86_64/call_filter.h"
+#include "tracer/control/x86_64/event_hashes.h"
+#include "tracer/control/x86_64/traps.h"
+#include "tracer/record/signal_delivery.h"
+#include "tracer/record/supervised_call.h"
+#include "tracer/record/x86_64/virtual_cpu.h"
+
+namespace drec {
+namespace {
+
+// To force a signal that is blocked or ignored, the kernel unblocks it and resets its handler.
+// If one of that number was pending, it also delivers that one in place of the trap's.
+struct Trap {
+  const siginfo_t& info;
+  bool took_pending_signal = false;
+};
+
+std::optional<Trap> as_trap(const StoppedGuest& guest, const siginfo_t& info,
+                            const Registers& registers) {
+  // With no instruction run since a call, it was the call that raised the signal, whatever its code.
+  if (!std::holds_alternative<InGuest>(guest.task.activity) || !has_run_since_resumed(registers) ||
+      registers.ip() == runtime_landmarks().guest_syscall + kCallInstructionSize) {
+    return std::nullopt;
+  }
+  if (is_call_trap(info) || is_fault(info)) return Trap{info};
+  if ((guest.blocked_signals() & signal_bit(info.si_signo)) != 0) return Trap{info, true};
+  return std::nullopt;
+}
+
+// Makes it as if the trap had never happened.
+Result<> undo(StoppedGuest& guest, const Trap& trap) {
+  const int number = trap.info.si_signo;
+  const SignalAction& action = guest.task.signal_actions.of(number);
+  const bool blocked = (guest.blocked_signals() & signal_bit(number)) != 0;
+  if (blocked) DREC_TRY(guest.stopped.set_blocked_signals(guest.blocked_signals()));
+
+  Injector injector{guest.stopped};
+  const GuestRuntime& runtime = guest.space.runtime;
+  if (action.handler == SignalAction::kIgnore ||
+      (blocked && action.handler != SignalAction::kDefault)) {
+    DREC_TRY(injector.require("restore a signal's handler", SYS_rt_sigaction, number,
+                              runtime.place_in_scratch(bytes_of(action)), 0, sizeof(SignalSet)));
+  }
+  if (trap.took_pending_signal) {
+    DREC_TRY(injector.require("queue a signal again", SYS_rt_tgsigqueueinfo, guest.task.tid,
+                              guest.task.tid, number,
+                              runtime.place_in_scratch(bytes_of(trap.info))));
+  }
+  return {};
+}
+
+Result<> handle_call_trap(StoppedGuest& guest, const Trap& trap, const Registers& registers) {
+  if (const auto redirected = redirect_vsyscall(trap.info, registers)) {
+    guest.stopped.set_registers(*redirected);
+    return {};
+  }
+  const bool legacy = trap.took_pending_signal ? made_legacy_call(guest.space.memory, registers)
+                                               : is_legacy_call_trap(trap.info);
+  return start_call(guest, call_site_at_stop(registers, legacy));
+}
+
+void record_instruction(StoppedGuest& guest, item::Instruction instruction,
+                        const Registers& registers) {
+  // These two tell the core, which must be one that the guest may run on.
+  if (instruction.kind != item::Instruction::Kind::kRdtsc) guest.recorder.cores.share();
+  execute_for_guest(instruction);
+  guest.space.stream.append_event(instruction, hash_instruction(instruction, registers));
+  guest.stopped.set_registers(after_instruction(registers, instruction));
+}
+
+}  // namespace
+
+Result<int> handle_signal_stop(StoppedGuest& guest, const siginfo_t& info) {
+  if (std::holds_alternative<EnteringHandler>(guest.task.activity)) {
+    return finish_handler_entry(guest, info);
+  }
+  const Registers registers = DREC_TRY(guest.stopped.registers());
+  const std::optional<Trap> trap = as_trap(guest, info, registers);
+  if (!trap) return deliver_sent_signal(guest, info);
+
+  guest.recorder.cores.note_stop();
+  if (const std::optional<CallInRuntime> call = guest.space.runtime.find_call(registers)) {
+    DREC_TRY(undo(guest, *trap));
+    DREC_TRY(take_over_call(guest, *call));
+    return 0;
+  }
+  if (info.si_signo == SIGSYS) {
+    DREC_TRY(undo(guest, *trap));
+    DREC_TRY(handle_call_trap(guest, *trap, registers));
+    return 0;
+  }
+  if (is_protection_fault(info) || (info.si_signo == SIGSEGV && trap->took_pending_signal)) {
+    if (const auto instruction = trapped_instruction(guest.space.memory, registers)) {
+      DREC_TRY(undo(guest, *trap));
+      record_instruction(guest, *instruction, registers);
+      return 0;
+    }
+  }
+  return deliver_fault(guest, info);
+}
+
+}  // namespace drec

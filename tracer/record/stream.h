@@ -1,0 +1,58 @@
+// The events of one address space, from both paths, on their way to the log.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "logformat/log_writer.h"
+#include "preload/shared_state.h"
+
+namespace drec {
+
+class Stream {
+ public:
+  Stream(LogWriter& log, StreamId id, SharedState& shared, bool fast_path);
+
+  StreamId id() const { return id_; }
+  std::uint64_t events() const { return collected_.events; }
+
+  // These two may be called from any thread while the guest runs.
+  // Logs what the runtime has committed so far.
+  void collect();
+  // Makes the guest's next call stop, even one that the runtime could handle.
+  void request_stop();
+
+  // The rest needs the guest stopped, with no call in the runtime that is to go on.
+  // Collects, and gives the runtime an empty buffer.
+  void reclaim_buffer();
+
+  // Appends an event of the supervisor's, with its `chain` filled in.
+  template <typename Event>
+  void append_event(Event event, const EventHash& hash) {
+    event.chain = advance(hash);
+    append_event(std::move(event));
+  }
+  void append_exit(item::Exit exit);
+
+  void append_consequence(Item consequence);
+  // What drec does to prepare a call belongs behind that call's record: a replay must first run up
+  // to it. So consequences wait from here until the next event.
+  void hold_consequences() { holding_ = true; }
+
+ private:
+  std::uint64_t advance(const EventHash& hash);
+  void append_event(Item event);
+  void collect_locked();
+
+  LogWriter& log_;
+  StreamId id_;
+  SharedState& shared_;
+  std::uint64_t event_limit_;
+  std::mutex mutex_;
+  Progress collected_;
+  bool holding_ = false;
+  std::vector<Item> held_;
+};
+
+}  // namespace drec

@@ -1,0 +1,165 @@
+#include "tracer/record/supervised_call.h"
+
+#include "base/error.h"
+#include "preload/images.h"
+#include "syscalls/describe.h"
+#include "syscalls/table.h"
+#include "tracer/record/calls/plans.h"
+#include "tracer/record/remote_sink.h"
+#include "tracer/record/signal_delivery.h"
+
+namespace drec {
+namespace {
+
+InCall identify(const CallSite& site) {
+  InCall call{site};
+  call.record.head.call = requested_call(site);
+  call.record.head.legacy = site.legacy;
+  call.row = &find_row(call.record.head.call);
+  return call;
+}
+
+void begin(StoppedGuest& guest, InCall& call) {
+  RemoteSink sink{guest.task.tid, guest.space.memory};
+  begin_record(call.record, *call.row, CallRegisters::of(call.site.registers), sink);
+  for (const Range& range : call.plan.further_inputs) {
+    sink.put_input(call.record.head, PieceKind::kInput, range, call.record.hash);
+  }
+  call.begun = sink.take_record();
+}
+
+// With what the runtime has done of it so far.
+InCall adopt(StoppedGuest& guest, const CallSite& site) {
+  const SharedState& shared = guest.space.runtime.shared();
+  const CallFrame& frame = shared.task.frame;
+  InCall call = identify(site);
+  call.record = frame.record;
+  const std::size_t end = std::min<std::size_t>(frame.inputs_end, shared.records.size());
+  const std::size_t start = std::min<std::size_t>(shared.progress.current().record_bytes, end);
+  call.begun.assign(shared.records.begin() + start, shared.records.begin() + end);
+  if (const auto descriptor = written_descriptor(call.row->handling, call.record.head.call)) {
+    call.plan.payload = payload_kind(classify_descriptor(guest, *descriptor));
+  }
+  return call;
+}
+
+Result<> log_call(RecordedTask& task, InCall& call, std::int64_t result) {
+  AddressSpace& space = *task.space;
+  RemoteSink sink{task.tid, space.memory, std::move(call.begun)};
+  if (call.plan.buffers == CallPlan::Buffers::kOnlyWritten) sink.ignore_inputs();
+  if (call.plan.buffers == CallPlan::Buffers::kOnlyRead || call.plan.answer) sink.ignore_writes();
+  const EventHash hash = finish_record(call.record, *call.row, result, call.plan.payload, sink);
+  Bytes record = sink.take_record();
+  if (record.size() > item::kMaxBytes) {
+    return failure("the guest gave {} more buffers than drec can log, which is about 200,000",
+                   call_name(call.record.head.call.number));
+  }
+  space.stream.append_event(item::Calls{.count = 1, .records = std::move(record)}, hash);
+  for (const Range& range : sink.large_writes()) space.log_memory(range);
+  return {};
+}
+
+// Leaves the task at its site, past the call.
+Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
+  guest.task.activity = InGuest{};
+  guest.space.stream.reclaim_buffer();
+  DREC_TRY(log_call(guest.task, call, result));
+  guest.stopped.set_registers(after_call(call.site, result));
+
+  const Handling handling = call.row->handling;
+  guest.descriptors().follow(handling, call.record.head.call, result);
+  if (handling == Handling::kSignalMask) {
+    guest.blocked_signals() = DREC_TRY(guest.stopped.blocked_signals());
+  }
+  if (call.plan.conclude) DREC_TRY(call.plan.conclude(guest, result));
+
+  // After an interruption a temporary signal mask may be in force, which a patch would disturb.
+  const bool interrupted = result == -EINTR || is_restart(result);
+  if (call.trapped && !call.site.legacy && !interrupted && !needs_supervisor(handling) &&
+      guest.recorder.fast_path) {
+    DREC_TRY(guest.space.patcher.note_slow_call(guest.stopped,
+                                                call.site.registers.ip() - kCallInstructionSize));
+  }
+  return {};
+}
+
+InCall leave_call(RecordedTask& task) {
+  return std::get<InCall>(std::exchange(task.activity, InGuest{}));
+}
+
+Result<> start(StoppedGuest& guest, InCall call) {
+  guest.space.stream.reclaim_buffer();
+  guest.space.stream.hold_consequences();
+  call.plan = DREC_TRY(plan_call(guest, *call.row, call.record.head.call, call.site));
+  begin(guest, call);
+  if (const std::optional<std::int64_t> answer = call.plan.answer) {
+    return finish(guest, std::move(call), *answer);
+  }
+  const Call issued = call.plan.substitute.value_or(call.record.head.call);
+  guest.stopped.set_registers(
+      issuing(call.site.registers, issued, runtime_landmarks().guest_syscall));
+  guest.task.activity = std::move(call);
+  return {};
+}
+
+}  // namespace
+
+Result<> start_call(StoppedGuest& guest, const CallSite& site) {
+  InCall call = identify(site);
+  call.trapped = true;
+  return start(guest, std::move(call));
+}
+
+Result<> take_over_call(StoppedGuest& guest, const CallInRuntime& call) {
+  if (call.result) return finish(guest, adopt(guest, call.site), *call.result);
+  return start(guest, identify(call.site));
+}
+
+Result<> take_over_at_signal(StoppedGuest& guest, const CallInRuntime& call) {
+  if (call.committed) {
+    guest.stopped.set_registers(after_call(call.site, *call.result));
+    return {};
+  }
+  if (call.result && !is_restart(*call.result)) return take_over_call(guest, call);
+  InCall taken = call.result ? adopt(guest, call.site) : identify(call.site);
+  if (!call.result) begin(guest, taken);
+  taken.interruption = call.result;
+  guest.task.activity = std::move(taken);
+  return {};
+}
+
+Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result) {
+  InCall& call = std::get<InCall>(guest.task.activity);
+  if (call.row->handling == Handling::kSignalReturn) {
+    // What looks like a result is the rax of the code that the handler interrupted.
+    const Registers restored = DREC_TRY(guest.stopped.registers());
+    DREC_TRY(finish(guest, leave_call(guest.task), 0));
+    return log_new_context(guest, restored);
+  }
+  if (is_restart(result)) {
+    call.interruption = call.plan.repeats ? kRestartIfAsked : result;
+    return {};
+  }
+  if (call.plan.repeats) {
+    guest.stopped.set_registers(before_call(leave_call(guest.task).site));
+    return {};
+  }
+  DREC_TRY(finish(guest, leave_call(guest.task), result));
+  return guest.space.log_digest_if_due(guest.stopped);
+}
+
+Result<> interrupt_call(StoppedGuest& guest) {
+  InCall call = leave_call(guest.task);
+  const CallSite site = call.site;
+  const std::int64_t code = call.interruption.value_or(kRestartAlways);
+  DREC_TRY(finish(guest, std::move(call), code));
+  guest.stopped.set_registers(interrupted_in_call(site, code));
+  return {};
+}
+
+Result<> log_final_call(RecordedTask& task) {
+  InCall call = leave_call(task);
+  return log_call(task, call, 0);
+}
+
+}  // namespace drec

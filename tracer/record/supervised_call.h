@@ -1,0 +1,27 @@
+// The slow path: a call that the supervisor issues from the gate, and records.
+#pragma once
+
+#include "tracer/record/task_state.h"
+
+namespace drec {
+
+// The task has trapped at `site`. Afterwards it is in the call, or already past it.
+Result<> start_call(StoppedGuest& guest, const CallSite& site);
+
+// The runtime has given a call up. Starts it, or finishes it if the kernel has run it.
+Result<> take_over_call(StoppedGuest& guest, const CallInRuntime& call);
+
+// A signal has stopped the task inside the runtime. Afterwards the task is past the call or, if
+// that has yet to run or to be restarted, in it. It is not made to run, which would lose the signal.
+Result<> take_over_at_signal(StoppedGuest& guest, const CallInRuntime& call);
+
+Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result);
+
+// A signal ends the call that the task is in. Puts the task at its own site, where delivering the
+// signal restarts the call or makes it fail, as it would natively.
+Result<> interrupt_call(StoppedGuest& guest);
+
+// Logs an exec or exit that has succeeded, and has taken the address space with it.
+Result<> log_final_call(RecordedTask& task);
+
+}  // namespace drec

@@ -1,0 +1,79 @@
+#include "tracer/record/x86_64/virtual_cpu.h"
+
+#include <cpuid.h>
+
+#include <array>
+#include <optional>
+
+namespace drec {
+namespace {
+
+using Instruction = item::Instruction;
+
+struct HiddenFeature {
+  std::uint32_t leaf;
+  std::optional<std::uint32_t> subleaf;
+  std::uint32_t Instruction::*word;
+  unsigned bit;
+};
+
+constexpr HiddenFeature kHiddenFeatures[] = {
+    // Their results come from outside the program, and they cannot be trapped.
+    {1, {}, &Instruction::ecx, 30},          // RDRAND
+    {7, 0, &Instruction::ebx, 18},           // RDSEED
+    {7, 0, &Instruction::ecx, 22},           // RDPID
+    {7, 0, &Instruction::ecx, 5},            // WAITPKG
+    {7, 0, &Instruction::ebx, 4},            // HLE
+    {7, 0, &Instruction::ebx, 11},           // RTM
+    {7, 0, &Instruction::ebx, 2},            // SGX
+    {7, 0, &Instruction::edx, 5},            // UINTR
+    {0x80000001, {}, &Instruction::ecx, 29},  // MONITORX
+    {0x80000008, {}, &Instruction::ebx, 4},   // RDPRU
+    // They show which registers the CPU counts as in use or as changed, which varies without cause.
+    {0xd, 1, &Instruction::eax, 0},  // XSAVEOPT
+    {0xd, 1, &Instruction::eax, 2},  // XGETBV with ecx = 1
+    // They need calls that drec refuses.
+    {7, 0, &Instruction::ecx, 3},   // PKU
+    {7, 0, &Instruction::ecx, 4},   // OSPKE
+    {7, 0, &Instruction::ecx, 7},   // Shadow stacks
+    {7, 0, &Instruction::edx, 20},  // Indirect branch tracking
+    {7, 0, &Instruction::edx, 22},  // AMX-BF16
+    {7, 0, &Instruction::edx, 24},  // AMX-TILE
+    {7, 0, &Instruction::edx, 25},  // AMX-INT8
+};
+
+void execute_cpuid(Instruction& cpuid) {
+  __cpuid_count(cpuid.leaf, cpuid.subleaf, cpuid.eax, cpuid.ebx, cpuid.ecx, cpuid.edx);
+  for (const HiddenFeature& feature : kHiddenFeatures) {
+    if (feature.leaf == cpuid.leaf && feature.subleaf.value_or(cpuid.subleaf) == cpuid.subleaf) {
+      cpuid.*feature.word &= ~(1U << feature.bit);
+    }
+  }
+}
+
+}  // namespace
+
+void execute_for_guest(Instruction& instruction) {
+  switch (instruction.kind) {
+    case Instruction::Kind::kRdtsc:
+      asm volatile("rdtsc" : "=a"(instruction.eax), "=d"(instruction.edx));
+      break;
+    case Instruction::Kind::kRdtscp:
+      asm volatile("rdtscp" : "=a"(instruction.eax), "=d"(instruction.edx), "=c"(instruction.ecx));
+      break;
+    case Instruction::Kind::kCpuid:
+      execute_cpuid(instruction);
+      break;
+  }
+}
+
+std::string cpu_brand() {
+  std::array<unsigned, 13> words{};  // The last one ends the text.
+  for (unsigned part = 0; part < 3; ++part) {
+    unsigned* out = words.data() + 4 * part;
+    __get_cpuid(0x80000002 + part, out, out + 1, out + 2, out + 3);
+  }
+  return reinterpret_cast<const char*>(words.data());
+}
+
+}  // namespace drec
