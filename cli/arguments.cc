@@ -24,11 +24,12 @@ class HelpLayout final : public CLI::Formatter {
   }
 
   std::string make_option_opts(const CLI::Option* option) const override {
-    return option->get_type_name().empty() ? "" : " " + option->get_type_name();
+    const bool has_value = option->nonpositional() && !option->get_type_name().empty();
+    return has_value ? " " + option->get_type_name() : "";
   }
 
   std::string make_footer(const CLI::App*) const override {
-    return fmt::format("\nExample:\n  {}\n", command_.example);
+    return fmt::format("Example:\n  {}\n", command_.example);
   }
 
  private:

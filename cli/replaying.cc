@@ -3,29 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 
+#include "cli/progress.h"
 #include "cli/text.h"
 
 namespace drec::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-constexpr std::chrono::seconds kBeforeFirstProgress{2};
-constexpr std::chrono::seconds kBetweenPlainProgressLines{10};
 constexpr std::size_t kMaxFramesShown = 16;
 
-auto progress_reporter(std::string_view activity, Console& console) {
-  return [activity, &console, start = Clock::now(), due = Clock::now() + kBeforeFirstProgress](
-             std::uint64_t done, std::uint64_t total) mutable {
-    const Clock::time_point now = Clock::now();
-    if (now < due) return;
-    const bool shown = console.show_progress(
-        fmt::format("{}: event {} of {} ({}%) after {} s", activity, done, total,
-                    total == 0 ? 0 : done * 100 / total, (now - start) / std::chrono::seconds{1}));
-    if (shown && !console.is_terminal()) due = now + kBetweenPlainProgressLines;
+Result<Replay> replay_with_progress(const std::filesystem::path& log, const ReplayOptions& options,
+                                    std::string_view activity, Console& console) {
+  Progress progress{std::string{activity}, console};
+  ReplayOptions watched = options;
+  watched.on_progress = [&](std::uint64_t done, std::uint64_t total) {
+    progress.update(done, total);
   };
+  if (options.on_output) {
+    watched.on_output = [&](Channel channel, std::string_view bytes) {
+      const auto lock = progress.borrow_console();
+      options.on_output(channel, bytes);
+    };
+  }
+  return replay(log, watched);
 }
 
 std::string describe_frame(const StackFrame& frame) {
@@ -58,11 +58,9 @@ void report_divergence(const Divergence& divergence, Console& console) {
 
 }  // namespace
 
-Result<Replay> replay_and_report(const std::filesystem::path& log, ReplayOptions options,
+Result<Replay> replay_and_report(const std::filesystem::path& log, const ReplayOptions& options,
                                  std::string_view activity, Console& console) {
-  options.on_progress = progress_reporter(activity, console);
-  Result<Replay> replayed = replay(log, options);
-  console.clear_progress();
+  Result<Replay> replayed = replay_with_progress(log, options, activity, console);
   if (!replayed) return replayed;
   if (replayed->divergence) report_divergence(*replayed->divergence, console);
   if (replayed->verdict == Verdict::kTruncated) warn_of_truncation(replayed->truncation, console);

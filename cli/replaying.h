@@ -13,7 +13,7 @@ namespace drec::cli {
 
 // Replays the log, shows progress as `activity` ("verifying"), and reports any verdict but
 // "faithful" on the console.
-Result<Replay> replay_and_report(const std::filesystem::path& log, ReplayOptions options,
+Result<Replay> replay_and_report(const std::filesystem::path& log, const ReplayOptions& options,
                                  std::string_view activity, Console& console);
 
 // "812 events; hashes checked: event, memory".

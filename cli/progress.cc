@@ -1,0 +1,56 @@
+#include "cli/progress.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <utility>
+
+namespace drec::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kBeforeFirst{2000};
+constexpr std::chrono::milliseconds kBetweenUpdates{250};
+constexpr std::chrono::milliseconds kBetweenPlainLines{10'000};
+
+// False if it was told to stop.
+bool sleep_for(std::chrono::milliseconds time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
+  return !std::condition_variable_any{}.wait_for(lock, stop, time,
+                                                 [&] { return stop.stop_requested(); });
+}
+
+}  // namespace
+
+Progress::Progress(std::string activity, Console& console)
+    : activity_(std::move(activity)),
+      console_(console),
+      thread_([this](const std::stop_token& stop) { show_until(stop); }) {}
+
+Progress::~Progress() {
+  thread_.request_stop();
+  thread_.join();
+  console_.clear_progress();
+}
+
+void Progress::update(std::uint64_t done, std::uint64_t total) {
+  done_ = done;
+  total_ = total;
+}
+
+void Progress::show_until(const std::stop_token& stop) {
+  const Clock::time_point start = Clock::now();
+  for (auto pause = kBeforeFirst; sleep_for(pause, stop);) {
+    const auto lock = borrow_console();
+    std::string text =
+        fmt::format("{} for {} s", activity_, (Clock::now() - start) / std::chrono::seconds{1});
+    if (total_ > 0) text += fmt::format(", past event {} of {}", done_.load(), total_.load());
+    const bool shown = console_.show_progress(text);
+    pause = shown && !console_.is_terminal() ? kBetweenPlainLines : kBetweenUpdates;
+  }
+}
+
+}  // namespace drec::cli

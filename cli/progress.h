@@ -1,0 +1,39 @@
+// Showing how far a long replay has come.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <thread>
+
+#include "cli/console.h"
+
+namespace drec::cli {
+
+// It has a thread of its own, since a guest may compute for minutes between two events.
+class Progress {
+ public:
+  Progress(std::string activity, Console& console);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void update(std::uint64_t done, std::uint64_t total);
+
+  // Any other use of the console needs this while the progress exists.
+  [[nodiscard]] std::unique_lock<std::mutex> borrow_console() { return std::unique_lock{mutex_}; }
+
+ private:
+  void show_until(const std::stop_token& stop);
+
+  std::string activity_;
+  Console& console_;
+  std::mutex mutex_;
+  std::atomic<std::uint64_t> done_{0};
+  std::atomic<std::uint64_t> total_{0};
+  std::jthread thread_;
+};
+
+}  // namespace drec::cli
