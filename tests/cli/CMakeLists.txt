@@ -1,0 +1,20 @@
+find_program(PYTHON python3 REQUIRED)
+
+add_executable(cli_diverge programs/diverge.c)
+target_compile_options(cli_diverge PRIVATE -O0 -g)
+set_target_properties(cli_diverge PROPERTIES OUTPUT_NAME diverge)
+
+add_executable(cli_forbid_ptrace programs/forbid_ptrace.c)
+target_link_libraries(cli_forbid_ptrace PRIVATE PkgConfig::Seccomp)
+set_target_properties(cli_forbid_ptrace PROPERTIES OUTPUT_NAME forbid_ptrace)
+
+set(variables DREC=$<TARGET_FILE:drec> DREC_TEST_PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}
+              XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache)
+file(GLOB modules CONFIGURE_DEPENDS test_*.py)
+foreach(file ${modules})
+  cmake_path(GET file STEM module)
+  string(REGEX REPLACE ^test_ cli_ name ${module})
+  add_test(NAME ${name} COMMAND ${PYTHON} -B -m unittest ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${variables}")
+endforeach()
