@@ -11,6 +11,7 @@ int main(void) {
   memcpy(code, kDraw, sizeof kDraw);
   if (mprotect(code, sizeof kDraw, PROT_READ | PROT_EXEC) != 0) return 1;
   setvbuf(stdout, NULL, _IOLBF, 0);
-  printf("%016lx\n", ((unsigned long (*)(void))code)());
+  // Always sixteen digits, so that the first difference is in the bytes written, on every replay.
+  printf("%lx\n", ((unsigned long (*)(void))code)() | 1UL << 63);
   return 0;
 }
