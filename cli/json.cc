@@ -67,10 +67,13 @@ std::string_view name_of(EventKind kind) {
 
 void append_ascii_string(std::string& lines, std::string_view printable_ascii) {
   lines += '"';
-  for (const char letter : printable_ascii) {
-    if (letter == '"' || letter == '\\') lines += '\\';
-    lines += letter;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < printable_ascii.size(); ++at) {
+    if (printable_ascii[at] != '"' && printable_ascii[at] != '\\') continue;
+    lines.append(printable_ascii, copied, at - copied) += '\\';
+    copied = at;
   }
+  lines.append(printable_ascii, copied);
   lines += '"';
 }
 
