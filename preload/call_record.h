@@ -15,8 +15,8 @@
 namespace drec {
 
 template <typename T>
-concept RecordSink = GuestMemory<T> && requires(T sink, const RecordHead& head, Range range,
-                                                EventHash& hash) {
+concept RecordSink = GuestMemory<T> &&
+    requires(T sink, const RecordHead& head, Range range, EventHash& hash) {
   sink.put_head(head);
   sink.put_input(head, PieceKind::kInput, range, hash);  // Also adds the bytes to the hash.
   sink.put_outcome(RecordOutcome{});

@@ -89,7 +89,8 @@ struct SharedState {
   CommittedProgress progress;
   DescriptorClasses descriptors;
   TaskState task;
-  std::array<std::uint8_t, 8192> scratch;  // For the arguments of calls that the supervisor injects.
+  std::array<std::uint8_t, 8192>
+      scratch;  // For the arguments of calls that the supervisor injects.
   std::array<std::uint8_t, std::size_t{1} << 20> records;
   std::array<std::uint8_t, std::size_t{512} << 10> output;  // On replay.
 };

@@ -79,9 +79,8 @@ std::string describe(const Arrival& arrival, const RemoteMemory& memory) {
           },
           [](const AtFault& at) {
             const GuestAddress address{reinterpret_cast<std::uint64_t>(at.info.si_addr)};
-            return describe(item::Signal{.number = at.info.si_signo,
-                                         .code = at.info.si_code,
-                                         .address = address});
+            return describe(item::Signal{
+                .number = at.info.si_signo, .code = at.info.si_code, .address = address});
           },
       },
       arrival);

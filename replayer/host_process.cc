@@ -134,7 +134,8 @@ Result<> HostProcess::map(const item::MapMemory& change, const Descriptor* file)
 
 Result<> HostProcess::unmap(Range range) {
   DREC_TRY(check_outside_runtime(range));
-  DREC_TRY(Injector{task_}.require("unmap the guest's memory", SYS_munmap, range.start, range.size));
+  DREC_TRY(
+      Injector{task_}.require("unmap the guest's memory", SYS_munmap, range.start, range.size));
   return {};
 }
 
@@ -169,6 +170,12 @@ Result<> HostProcess::write(GuestAddress address, ByteView bytes) {
   DREC_TRY(check_outside_runtime({address, bytes.size()}));
   if (memory_.write(address, bytes)) return {};
   DREC_TRY(grow_stack_to(address));
+  // Where the table cannot tell how much a call wrote it names more, which may be read-only.
+  const Bytes present = memory_.read_some({address, bytes.size()});
+  if (present.size() == bytes.size()) {
+    const auto last_change = std::mismatch(bytes.rbegin(), bytes.rend(), present.rbegin()).first;
+    bytes = bytes.first(bytes.rend() - last_change);
+  }
   return memory_.write(address, bytes);
 }
 

@@ -57,7 +57,8 @@ class CallsReplay {
     const Progress now = shared_.progress.current();
     if (now.events < progress_.events || now.events > lent_ ||
         now.record_bytes > calls_.records.size() || now.output_bytes > shared_.output.size()) {
-      return failure("the guest has overwritten drec's memory at {:#x}", kRuntimeArea.start.value());
+      return failure("the guest has overwritten drec's memory at {:#x}",
+                     kRuntimeArea.start.value());
     }
     progress_ = now;
     pass_on_buffered({shared_.output.data(), std::exchange(progress_.output_bytes, 0)});

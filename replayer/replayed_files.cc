@@ -16,7 +16,8 @@ Result<bool> ReplayedFiles::open(const item::OpenFile& change, LogReader& log) {
     return make_error(whole.error().kind, "cannot unpack {}: {}", printable(change.path),
                       whole.error().message);
   }
-  if (*whole) files_.insert_or_assign(change.file, ReplayedFile{std::move(descriptor), change.path});
+  if (*whole)
+    files_.insert_or_assign(change.file, ReplayedFile{std::move(descriptor), change.path});
   return *whole;
 }
 

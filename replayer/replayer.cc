@@ -160,7 +160,8 @@ void Replayer::end_stream(StreamId stream) {
 }
 
 Result<> Replayer::map(ReplayedSpace& space, const item::MapMemory& change) {
-  return space.host.map(change, change.file ? DREC_TRY(files_.descriptor_of(*change.file)) : nullptr);
+  return space.host.map(change,
+                        change.file ? DREC_TRY(files_.descriptor_of(*change.file)) : nullptr);
 }
 
 Result<Comparison> Replayer::check_memory(ReplayedSpace& space, const item::Digest& recorded) {

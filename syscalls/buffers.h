@@ -114,11 +114,10 @@ constexpr bool is_written(When when, std::int64_t result) {
   if (when == When::kNever) return false;
   if (result >= 0) [[likely]] {
     if (when == When::kPositive) return result > 0;
-    return when != When::kFailure && when != When::kInterrupted;
+    return when != When::kFailure;
   }
   if (result == -EFAULT || when == When::kAlways || when == When::kFailure) return true;
-  return (when == When::kInterrupted || when == When::kSuccessOrInterrupted) &&
-         (result == -EINTR || is_restart(result));
+  return when == When::kSuccessOrInterrupted && (result == -EINTR || is_restart(result));
 }
 
 }  // namespace drec::rows

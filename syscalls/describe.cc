@@ -100,6 +100,15 @@ std::string call_name(std::uint32_t number) {
   return number < cached.size() ? cached[number] : look_up_name(number);
 }
 
+std::string describe_request(const Call& call) {
+  const Row& row = find_row(call);
+  std::string name = call_name(call.number);
+  if (row.key.is_request) return fmt::format("{} request {:#x}", name, row.key.request);
+  if (row.selector.selects == rows::Selects::kNothing) return name;
+  return fmt::format("{} request {:#x}", name,
+                     static_cast<std::uint32_t>(call.args[row.selector.argument]));
+}
+
 std::string describe_call(const Call& call, std::span<const KnownBytes> known) {
   const Row& row = find_row(call);
   std::string text = call_name(call.number) + '(';

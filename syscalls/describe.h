@@ -14,6 +14,9 @@ namespace drec {
 // "openat", or "syscall_1234" for an unknown number.
 std::string call_name(std::uint32_t number);
 
+// "ioctl request 0x5401", or the bare name of a call that has no requests.
+std::string describe_request(const Call& call);
+
 // What a call's argument pointed to.
 struct KnownBytes {
   GuestAddress address;

@@ -22,9 +22,9 @@ enum class Handling : std::uint8_t {
   kTransferToThird,   // The same to args[2]: splice, copy_file_range.
 
   // Only the supervisor runs these.
-  kSupervised,    // As kPlain, but its row is too involved for the runtime.
+  kSupervised,    // As kPlain, but it needs the guest's own stack pointer.
   kRefused,       // Fails with the row's errno, and never reaches the kernel.
-  kOpaque,        // An ioctl of which nothing is known.
+  kOpaque,        // Only the kernel knows what it writes: an unknown ioctl.
   kTruncatePath,  // May truncate a file by name: truncate, creat, openat2.
   kVmsplice,      // Reads or writes its buffers, depending on the end of the pipe.
   kWriteProcess,  // process_vm_writev

@@ -61,7 +61,6 @@ enum class When : std::uint8_t {
   kSuccess,
   kPositive,
   kFailure,
-  kInterrupted,
   kSuccessOrInterrupted,
   kAlways,
 };

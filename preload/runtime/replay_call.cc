@@ -10,7 +10,8 @@ bool append_output(const Piece& piece, std::uint32_t& used) {
   if (piece.range.size > room || sizeof(OutputHeader) > room - piece.range.size) return false;
   const OutputHeader header{static_cast<std::uint32_t>(piece.range.size), piece.kind};
   __builtin_memcpy(output.data() + used, &header, sizeof header);
-  __builtin_memcpy(output.data() + used + sizeof header, pointer_to(piece.range.start), header.size);
+  __builtin_memcpy(output.data() + used + sizeof header, pointer_to(piece.range.start),
+                   header.size);
   used += static_cast<std::uint32_t>(sizeof header + header.size);
   return true;
 }

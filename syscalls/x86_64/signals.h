@@ -18,10 +18,12 @@ inline constexpr Row kSignalRows[] = {
      {reads<KernelSigset>(Arg{1}), writes<KernelSigset>(Arg{2})},
      Handling::kSignalMask},
     {SYS_rt_sigreturn, "", Blocks::kNever, {}, Handling::kSignalReturn},
+    // It looks at the stack pointer, which in the runtime is not the guest's.
     {SYS_sigaltstack,
      "pp",
      Blocks::kNever,
-     {reads<KernelStack>(Arg{0}), writes<KernelStack>(Arg{1})}},
+     {reads<KernelStack>(Arg{0}), writes<KernelStack>(Arg{1})},
+     Handling::kSupervised},
     {SYS_rt_sigpending,
      "pz",
      Blocks::kNever,

@@ -25,14 +25,16 @@ inline constexpr Row kTimeRows[] = {
     {SYS_adjtimex, "p", Blocks::kNever, {updates<KernelTimex>(Arg{0}, When::kAlways)}},
     {SYS_clock_adjtime, "ip", Blocks::kNever, {updates<KernelTimex>(Arg{1})}},
 
+    // A sleep that the kernel interrupts and restarts by itself succeeds, and has written too.
     {SYS_nanosleep,
      "pp",
      Blocks::kAlways,
-     {reads<KernelTimespec>(Arg{0}), writes<KernelTimespec>(Arg{1}, When::kInterrupted)}},
+     {reads<KernelTimespec>(Arg{0}), writes<KernelTimespec>(Arg{1}, When::kSuccessOrInterrupted)}},
     Row{SYS_clock_nanosleep,
         "ixpp",
         Blocks::kAlways,
-        {reads<KernelTimespec>(Arg{2}), writes<KernelTimespec>(Arg{3}, When::kInterrupted)}}
+        {reads<KernelTimespec>(Arg{2}),
+         writes<KernelTimespec>(Arg{3}, When::kSuccessOrInterrupted)}}
         .unless_listed(by_int(Arg{1}, kAbsoluteTime)),
     {{SYS_clock_nanosleep, kAbsoluteTime}, "ixp", Blocks::kAlways, {reads<KernelTimespec>(Arg{2})}},
 

@@ -24,8 +24,8 @@ static void run_hot(long expected) {
 
 int main(void) {
   run_hot(getpid());
-  unsigned char *code = (unsigned char *)own_call;
-  void *page = (void *)((unsigned long)code & -4096UL);
+  unsigned char* code = (unsigned char*)own_call;
+  void* page = (void*)((unsigned long)code & -4096UL);
   assert(mprotect(page, 4096, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
   assert(code[0] == 0xb8 && code[1] == SYS_getpid);
   code[1] = SYS_getppid;
@@ -37,7 +37,7 @@ int main(void) {
   run_hot(getpid());
 
   const size_t size = 16 << 20;
-  char *below = __executable_start - size;
+  char* volatile below = __executable_start - size;
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
   assert(mmap(below, size, PROT_READ | PROT_WRITE, flags, -1, 0) == below);
   memset(below, 0xcc, size);
@@ -45,14 +45,14 @@ int main(void) {
   assert(munmap(below - size, 2 * size) == 0);
   run_hot(getpid());
 
-  char *low = mmap((void *)0x70000000, 4096, PROT_READ, flags, -1, 0);
+  char* low = mmap((void*)0x70000000, 4096, PROT_READ, flags, -1, 0);
   assert(low != MAP_FAILED && munmap(low, 0x20000000) == 0 && msync(low, 4096, 0) == -1);
   run_hot(getpid());
 
   for (int i = 0; i < 5; i++) {
-    void *library = dlopen("libm.so.6", RTLD_LAZY);
+    void* library = dlopen("libm.so.6", RTLD_LAZY);
     double (*cosine)(double) = (double (*)(double))dlsym(library, "cos");
-    printf("%p %f\n", (void *)cosine, cosine(getpid()));
+    printf("%p %f\n", (void*)cosine, cosine(getpid()));
     assert(dlclose(library) == 0);
   }
 }

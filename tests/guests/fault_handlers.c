@@ -11,8 +11,8 @@
 static int file;
 static unsigned long noise;
 
-static void on_fault(int signal, siginfo_t *info, void *untyped) {
-  mcontext_t *context = &((ucontext_t *)untyped)->uc_mcontext;
+static void on_fault(int signal, siginfo_t* info, void* untyped) {
+  mcontext_t* context = &((ucontext_t*)untyped)->uc_mcontext;
   assert(__builtin_ia32_stmxcsr() == 0x1f80 && info->si_code > 0);
   __asm__ volatile("pcmpeqb %%xmm3, %%xmm3" ::: "xmm3");
   if (signal == SIGBUS) {
@@ -43,6 +43,6 @@ int main(void) {
     printf("%lx\n", value);
   }
   file = memfd_create("empty", 0);
-  volatile char *map = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  volatile char* map = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   map[7] = 1;
 }

@@ -12,7 +12,7 @@ enum { SIZE = 4 * 4096 };
 static volatile char *shared, *private;
 static int early;
 
-static void show(const char *step) {
+static void show(const char* step) {
   unsigned long sum = 0;
   for (off_t i = lseek(early, 0, SEEK_END); i-- > 0;) sum = sum * 31 + shared[i] + 7 * private[i];
   printf("%s: %lx\n", step, sum);
@@ -49,7 +49,7 @@ int main(void) {
   fallocate(early, FALLOC_FL_COLLAPSE_RANGE, 4096, 4096);
   show("collapsed");
 
-  assert(mprotect((void *)shared, SIZE, PROT_READ | PROT_WRITE) == 0);
+  assert(mprotect((void*)shared, SIZE, PROT_READ | PROT_WRITE) == 0);
   shared[4100] = line[2];
   show("stored");
   assert(truncate("data", 4099) == 0 && ftruncate(early, 9000) == 0);

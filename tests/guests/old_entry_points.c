@@ -23,7 +23,7 @@ int main(void) {
   // Either may be turned off in the kernel.
   signal(SIGSEGV, give_up);
   if (sigsetjmp(unsupported, 1) == 0) {
-    char *low = mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    char* low = mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
     for (int i = 0; i < 20; i++) {
       assert(legacy_call(20, 0, 0, 0) == getpid());
       assert(legacy_call(3, 0, (long)low, 2) == 2 && legacy_call(4, 1, (long)low, 2) == 2);
@@ -31,8 +31,8 @@ int main(void) {
     assert(legacy_call(1000, 0, 0, 0) == -ENOSYS);
   }
   if (sigsetjmp(unsupported, 1) == 0) {
-    int (*old_gettimeofday)(struct timeval *, void *) = (void *)0xffffffffff600000;
-    time_t (*old_time)(time_t *) = (void *)0xffffffffff600400;
+    int (*old_gettimeofday)(struct timeval*, void*) = (void*)0xffffffffff600000;
+    time_t (*old_time)(time_t*) = (void*)0xffffffffff600400;
     for (int i = 0; i < 20; i++) {
       struct timeval now;
       assert(old_gettimeofday(&now, NULL) == 0 && now.tv_sec > 0);

@@ -18,12 +18,12 @@ int main(void) {
   assert(read(0, line, 32) == 32);
   int memory = open("/proc/self/mem", O_RDWR);
   for (int i = 0; i < 10; i++) assert(pwrite(memory, line + i, 1, (off_t)(target + i)) == 1);
-  struct iovec from = {line, 20}, to[] = {{(char *)target + 10, 5}, {(char *)target + 15, 30}};
+  struct iovec from = {line, 20}, to[] = {{(char*)target + 10, 5}, {(char*)target + 15, 30}};
   assert(process_vm_writev(getpid(), &from, 1, to, 2, 0) == 20);
-  printf("%s\n", (char *)target);
+  printf("%s\n", (char*)target);
 
   assert(prctl(PR_SET_DUMPABLE, 0) == 0 && prctl(PR_GET_DUMPABLE) == 0);
-  char *map = mmap(NULL, 3 * 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char* map = mmap(NULL, 3 * 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   assert(read(0, map + 4090, 20) == 20);
   printf("%s\n", map + 4090);
   assert(madvise(map, 4096, MADV_FREE) == 0 && madvise(map, 4096, MADV_PAGEOUT) <= 0);

@@ -9,7 +9,7 @@ struct after {
 };
 
 // Calls getrandom with the flags given, twice: the second time with no stack at all.
-void call(struct after *out, unsigned long flags);
+void call(struct after* out, unsigned long flags);
 __asm__(
     ".text\n"
     ".p2align 4\n"

@@ -12,7 +12,7 @@
 static char spare_stack[1 << 16];
 static volatile unsigned long sum, handled;
 
-static void note(int signal, siginfo_t *info, void *context) {
+static void note(int signal, siginfo_t* info, void* context) {
   stack_t stack;
   assert(sigaltstack(NULL, &stack) == 0 && stack.ss_flags == SS_ONSTACK);
   sum = sum * 31 + signal + info->si_pid + (unsigned long)context;

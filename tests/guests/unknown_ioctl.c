@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static void ask(uid_t *owner) {
+static void ask(uid_t* owner) {
   int namespace = open("/proc/self/ns/user", O_RDONLY);
   *owner = 0x55555555;
   assert(namespace < 0 || (ioctl(namespace, NS_GET_OWNER_UID, owner) == 0 && *owner != 0x55555555));
@@ -22,7 +22,7 @@ int main(void) {
   uid_t on_stack;
   ask(&on_stack);
   ask(alone_on_a_page);
-  char *volatile large = malloc(70 << 20);
+  char* volatile large = malloc(70 << 20);
   memset(large, 1, 70 << 20);
-  ask((uid_t *)(large + 4000));
+  ask((uid_t*)(large + 4000));
 }

@@ -67,8 +67,7 @@ TEST_CASE_FIXTURE(InterruptedProbe, "an interrupted poll writes its events and i
   CHECK(written_by(SYS_rt_sigsuspend, in_struct(SignalMask{}), 8) == 0);
 }
 
-TEST_CASE_FIXTURE(KernelProbe, "a sleep that ends by itself writes nothing") {
-  CHECK(call(SYS_nanosleep, in_struct(timespec{0, 1}), out<timespec>()).written == 0);
+TEST_CASE_FIXTURE(KernelProbe, "a poll with no time left writes nothing") {
   CHECK(call(SYS_ppoll, nullptr, 0, in_struct(timespec{}), nullptr, 8).written == 0);
 }
 

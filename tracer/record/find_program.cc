@@ -46,9 +46,10 @@ Result<> check_architecture(const std::string& start, const std::string& path) {
   std::memcpy(&header, start.data(), sizeof header);
   const bool is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
   if (is_64_bit && header.e_machine == EM_X86_64) return {};
-  return make_error(ErrorKind::kNotExecutable,
-                    "cannot record {}: it is {}; drec records x86-64 programs, so rebuild it as one",
-                    printable(path), is_64_bit ? "for another architecture" : "a 32-bit program");
+  return make_error(
+      ErrorKind::kNotExecutable,
+      "cannot record {}: it is {}; drec records x86-64 programs, so rebuild it as one",
+      printable(path), is_64_bit ? "for another architecture" : "a 32-bit program");
 }
 
 bool is_script_without_interpreter(const std::string& start) {
@@ -82,9 +83,9 @@ Result<Program> find_program(const RecordOptions& options,
     }
     return program;
   }
-  return refused.value_or(make_error(
-      ErrorKind::kCommandNotFound, "{}: command not found; check its spelling and {}",
-      printable(name), name.find('/') == std::string::npos ? "PATH" : "its folder"));
+  return refused.value_or(
+      make_error(ErrorKind::kCommandNotFound, "{}: command not found; check its spelling and {}",
+                 printable(name), name.find('/') == std::string::npos ? "PATH" : "its folder"));
 }
 
 }  // namespace drec

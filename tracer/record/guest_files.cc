@@ -83,7 +83,8 @@ Result<MappedFile*> copy_mapped_memory(StoppedGuest& guest, FileIdentity identit
   Descriptor copy = DREC_TRY(Descriptor::create_in_memory("drec-copy"));
   std::uint64_t size = 0;
   while (size < range.size) {
-    const Bytes bytes = guest.space.memory.read_some(range.intersection({range.start + size, kStep}));
+    const Bytes bytes =
+        guest.space.memory.read_some(range.intersection({range.start + size, kStep}));
     if (bytes.empty()) break;
     if (std::any_of(bytes.begin(), bytes.end(), [](std::uint8_t byte) { return byte != 0; })) {
       DREC_TRY(copy.write_at(offset + size, bytes));

@@ -22,7 +22,8 @@ Error cannot_create(const std::filesystem::path& path) {
 
 Result<LogFile> create_numbered(const std::string& program) {
   constexpr std::size_t kLongestStem = 200;  // Leaves room for the rest within NAME_MAX.
-  const std::string stem = std::filesystem::path{program}.filename().native().substr(0, kLongestStem);
+  const std::string stem =
+      std::filesystem::path{program}.filename().native().substr(0, kLongestStem);
   for (std::uint64_t number = 1;; ++number) {
     const std::filesystem::path path = fmt::format("./{}.{}.drec", stem, number);
     Descriptor file{open(path.c_str(), kFlags | O_EXCL, kMode)};

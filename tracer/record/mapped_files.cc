@@ -16,8 +16,8 @@ bool changed_outside(const MappedFile& file) {
   struct stat now {};
   if (fstat(file.descriptor.get(), &now) != 0) return true;
   if (static_cast<std::uint64_t>(now.st_size) != file.size) return true;
-  return !file.live &&
-         (now.st_mtim.tv_sec != file.modified.tv_sec || now.st_mtim.tv_nsec != file.modified.tv_nsec);
+  return !file.live && (now.st_mtim.tv_sec != file.modified.tv_sec ||
+                        now.st_mtim.tv_nsec != file.modified.tv_nsec);
 }
 
 }  // namespace
@@ -95,9 +95,10 @@ void MappedFiles::warn_if_changed(const MappedFile& file) {
 }
 
 void MappedFiles::warn_changed(const std::string& path) {
-  warnings_.add(fmt::format("{} was changed from outside after the guest mapped it; the replay "
-                            "diverges if the guest saw the change",
-                            printable(path)));
+  warnings_.add(
+      fmt::format("{} was changed from outside after the guest mapped it; the replay "
+                  "diverges if the guest saw the change",
+                  printable(path)));
 }
 
 }  // namespace drec

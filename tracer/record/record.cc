@@ -58,9 +58,9 @@ Result<Recording> launch_and_record(const RecordOptions& options, const LaunchOp
                       printable(how.program));
   }
   LogFile file = DREC_TRY(create_log_file(options));
-  const std::unique_ptr<LogWriter> log = DREC_TRY(LogWriter::create(
-      std::move(file.descriptor), describe(options),
-      {.max_size = options.max_size, .on_failure = [&] { guest.child.kill(); }}));
+  const std::unique_ptr<LogWriter> log = DREC_TRY(
+      LogWriter::create(std::move(file.descriptor), describe(options),
+                        {.max_size = options.max_size, .on_failure = [&] { guest.child.kill(); }}));
   if (options.on_start) options.on_start(raw(guest.child.pid()));
 
   Supervisor supervisor{*log, options, guest.child};

@@ -87,7 +87,8 @@ Range RemoteSink::writable_part(Range range) {
   }
   GuestAddress end = range.start;
   for (const MapsEntry& entry : *maps_) {
-    const bool writable = (entry.protection & PROT_WRITE) != 0 && !entry.range.overlaps(kRuntimeArea);
+    const bool writable =
+        (entry.protection & PROT_WRITE) != 0 && !entry.range.overlaps(kRuntimeArea);
     if (writable && entry.range.contains(end)) end = entry.range.end();
   }
   return {range.start, std::min(range.size, end - range.start)};

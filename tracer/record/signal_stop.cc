@@ -23,7 +23,8 @@ struct Trap {
 
 std::optional<Trap> as_trap(const StoppedGuest& guest, const siginfo_t& info,
                             const Registers& registers) {
-  // With no instruction run since a call, it was the call that raised the signal, whatever its code.
+  // With no instruction run since a call, it was the call that raised the signal, whatever its
+  // code.
   if (!std::holds_alternative<InGuest>(guest.task.activity) || !has_run_since_resumed(registers) ||
       registers.ip() == runtime_landmarks().guest_syscall + kCallInstructionSize) {
     return std::nullopt;

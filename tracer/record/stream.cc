@@ -61,7 +61,8 @@ void Stream::collect_locked() {
     return;
   }
   const std::uint8_t* records = shared_.records.data();
-  log_.append(id_, item::Calls{static_cast<std::uint32_t>(now.events - collected_.events), true,
+  log_.append(id_, item::Calls{static_cast<std::uint32_t>(now.events - collected_.events),
+                               true,
                                now.chain,
                                {records + collected_.record_bytes, records + now.record_bytes}});
   collected_ = now;

@@ -11,6 +11,8 @@
 namespace drec {
 namespace {
 
+using Buffers = CallPlan::Buffers;
+
 InCall identify(const CallSite& site) {
   InCall call{site};
   call.record.head.call = requested_call(site);
@@ -22,8 +24,12 @@ InCall identify(const CallSite& site) {
 void begin(StoppedGuest& guest, InCall& call) {
   RemoteSink sink{guest.task.tid, guest.space.memory};
   begin_record(call.record, *call.row, CallRegisters::of(call.site.registers), sink);
-  for (const Range& range : call.plan.further_inputs) {
+  const auto put_input = [&](Range range) {
     sink.put_input(call.record.head, PieceKind::kInput, range, call.record.hash);
+  };
+  for (const Range& range : call.plan.further_inputs) put_input(range);
+  if (call.plan.buffers == Buffers::kHashedBefore) {
+    for_each_payload(*call.row, call.record.head.call, INT32_MAX, sink, put_input);
   }
   call.begun = sink.take_record();
 }
@@ -46,8 +52,9 @@ InCall adopt(StoppedGuest& guest, const CallSite& site) {
 Result<> log_call(RecordedTask& task, InCall& call, std::int64_t result) {
   AddressSpace& space = *task.space;
   RemoteSink sink{task.tid, space.memory, std::move(call.begun)};
-  if (call.plan.buffers == CallPlan::Buffers::kOnlyWritten) sink.ignore_inputs();
-  if (call.plan.buffers == CallPlan::Buffers::kOnlyRead || call.plan.answer) sink.ignore_writes();
+  const Buffers buffers = call.plan.buffers;
+  if (buffers == Buffers::kOnlyWritten || buffers == Buffers::kHashedBefore) sink.ignore_inputs();
+  if (buffers == Buffers::kOnlyRead || call.plan.answer) sink.ignore_writes();
   const EventHash hash = finish_record(call.record, *call.row, result, call.plan.payload, sink);
   Bytes record = sink.take_record();
   if (record.size() > item::kMaxBytes) {

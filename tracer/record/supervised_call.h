@@ -12,7 +12,8 @@ Result<> start_call(StoppedGuest& guest, const CallSite& site);
 Result<> take_over_call(StoppedGuest& guest, const CallInRuntime& call);
 
 // A signal has stopped the task inside the runtime. Afterwards the task is past the call or, if
-// that has yet to run or to be restarted, in it. It is not made to run, which would lose the signal.
+// that has yet to run or to be restarted, in it. It is not made to run, which would lose the
+// signal.
 Result<> take_over_at_signal(StoppedGuest& guest, const CallInRuntime& call);
 
 Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result);

@@ -20,7 +20,12 @@ struct StoppedGuest;
 // How the supervisor runs one call. By default it runs as it is, and its row says all.
 struct CallPlan {
   using Conclusion = std::function<Result<>(StoppedGuest& guest, std::int64_t result)>;
-  enum class Buffers { kAsInRow, kOnlyRead, kOnlyWritten };
+  enum class Buffers {
+    kAsInRow,
+    kOnlyRead,
+    kOnlyWritten,
+    kHashedBefore,  // The call may change its own payload, so all of that is hashed beforehand.
+  };
 
   // The result of a call that is not to reach the kernel.
   std::optional<std::int64_t> answer{};

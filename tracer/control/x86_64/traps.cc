@@ -15,7 +15,8 @@ namespace {
 using Kind = item::Instruction::Kind;
 
 // `hlt` faults as a trapped cpuid does. Only the first byte is replaced, and no real code has a
-// `hlt` before the remaining a2, so the trap is known by its bytes even where a guest has copied it.
+// `hlt` before the remaining a2, so the trap is known by its bytes even where a guest has copied
+// it.
 constexpr std::uint8_t kHalt = 0xf4;
 
 constexpr Range kVsyscallPage{GuestAddress{0xffff'ffff'ff60'0000}, kPageSize};

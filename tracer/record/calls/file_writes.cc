@@ -15,12 +15,6 @@
 namespace drec {
 namespace {
 
-Result<> log_size(StoppedGuest& guest, MappedFile& file) {
-  const std::uint64_t size = DREC_TRY(file.descriptor.size());
-  if (std::exchange(file.size, size) != size) guest.space.log(item::ResizeFile{file.id, size});
-  return {};
-}
-
 // Reads back what the kernel stored, which also serves where the bytes never were in the guest.
 Result<> log_contents(StoppedGuest& guest, const MappedFile& file, std::uint64_t from,
                       std::uint64_t to) {
@@ -32,6 +26,15 @@ Result<> log_contents(StoppedGuest& guest, const MappedFile& file, std::uint64_t
     guest.space.log(item::WriteFile{file.id, offset, std::move(bytes)});
   }
   return {};
+}
+
+Result<> log_size(StoppedGuest& guest, MappedFile& file) {
+  const std::uint64_t before = std::exchange(file.size, DREC_TRY(file.descriptor.size()));
+  if (file.size == before) return {};
+  guest.space.log(item::ResizeFile{file.id, file.size});
+  // A mapping can store past the end of the last page. File systems differ in whether growth keeps
+  // it.
+  return log_contents(guest, file, before, std::min(round_up_to_page(before), file.size));
 }
 
 Result<> log_all_contents(StoppedGuest& guest, const MappedFile& file) {
@@ -80,20 +83,25 @@ Result<std::uint64_t> end_of_write(StoppedGuest& guest, Handling handling, const
 CallPlan plan_mapped_write(StoppedGuest& guest, Handling handling, const Call& call,
                            MappedFile& file) {
   guest.recorder.files.make_live(file);
-  return on_success([=, &file](StoppedGuest& after, std::int64_t count) -> Result<> {
+  const auto conclude = [=, &file](StoppedGuest& after, std::int64_t count) -> Result<> {
+    // Even a write that fails at its first byte may have made the file longer.
     DREC_TRY(log_size(after, file));
+    if (is_error(count)) return {};
     if (handling == Handling::kChangeFile) return log_change(after, file, call);
     const std::uint64_t end = DREC_TRY(end_of_write(after, handling, call, count, file.size));
     return log_contents(after, file, end - count, end);
-  });
+  };
+  return {.buffers = CallPlan::Buffers::kHashedBefore, .conclude = conclude};
 }
 
 CallPlan plan_own_memory_write(Handling handling, const Call& call) {
-  return on_success([=](StoppedGuest& after, std::int64_t count) -> Result<> {
+  CallPlan plan = on_success([=](StoppedGuest& after, std::int64_t count) -> Result<> {
     const GuestAddress end{DREC_TRY(end_of_write(after, handling, call, count, 0))};
     after.space.log_memory(Range::between(end - count, end));
     return {};
   });
+  plan.buffers = CallPlan::Buffers::kHashedBefore;
+  return plan;
 }
 
 }  // namespace

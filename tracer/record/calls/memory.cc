@@ -59,6 +59,20 @@ Result<Range> part_protected(const StoppedGuest& guest, Range range, int rights)
   return range.intersection(Range::between(range.start, end));
 }
 
+// So does madvise, at the first mapping that will not take the advice. Giving it again does no
+// harm.
+Result<Range> part_advised(StoppedGuest& guest, Range range, int advice) {
+  Injector injector{guest.stopped};
+  GuestAddress end = range.start;
+  for (const MapsEntry& entry : DREC_TRY(read_maps(guest.task.tid))) {
+    const Range part = entry.range.intersection(range);
+    if (part.empty()) continue;
+    if (DREC_TRY(injector.attempt(SYS_madvise, part.start, part.size, advice)) != 0) break;
+    end = part.end();
+  }
+  return Range::between(range.start, end);
+}
+
 // Discarding a page of code brings back the file's bytes, without drec's traps.
 Result<> prepare_code_again(StoppedGuest& guest, Range range) {
   for (const FileMapping& mapping : guest.space.mappings.within(range)) {
@@ -143,20 +157,24 @@ Result<CallPlan> plan_mremap(StoppedGuest& guest, const Call& call) {
 
 Result<CallPlan> plan_madvise(StoppedGuest& guest, const Call& call) {
   constexpr int kDontNeedLocked = 24;  // MADV_DONTNEED_LOCKED
-  const Range range = pages(call.args[0], call.args[1]);
+  const Range asked = pages(call.args[0], call.args[1]);
   const int advice = static_cast<int>(call.args[2]);
-  if (range.overlaps(kRuntimeArea)) return CallPlan{.answer = -ENOMEM};
+  if (asked.overlaps(kRuntimeArea)) return CallPlan{.answer = -ENOMEM};
   if (advice != MADV_DONTNEED && advice != kDontNeedLocked && advice != MADV_FREE &&
       advice != MADV_REMOVE) {
     return CallPlan{};
   }
-  DREC_TRY(guest.space.patcher.vacate(guest.stopped, range));
+  DREC_TRY(guest.space.patcher.vacate(guest.stopped, asked));
   return CallPlan{.conclude = [=](StoppedGuest& after, std::int64_t result) -> Result<> {
+    if (is_restart(result) || asked.start != asked.start.page_start()) return {};
     // ENOMEM only says that the range has holes. The advice was taken around them.
-    if ((result != 0 && result != -ENOMEM) || range.empty()) return {};
+    const bool whole = result == 0 || result == -ENOMEM;
+    const Range range = whole ? asked : DREC_TRY(part_advised(after, asked, advice));
+    if (range.empty()) return {};
     if (advice == MADV_FREE) {
       // The kernel would zero these pages whenever it likes. Now is as good a time as any.
-      DREC_TRY(Injector{after.stopped}.attempt(SYS_madvise, range.start, range.size, MADV_DONTNEED));
+      DREC_TRY(
+          Injector{after.stopped}.attempt(SYS_madvise, range.start, range.size, MADV_DONTNEED));
     }
     after.space.log(item::DiscardMemory{range, advice == MADV_REMOVE});
     return prepare_code_again(after, range);

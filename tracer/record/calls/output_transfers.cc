@@ -84,7 +84,8 @@ Result<CallPlan> plan_from_pipe(StoppedGuest& guest, const Call& call, const Tra
     return CallPlan{.substitute = Call{SYS_poll, {placed.value(), 1, UINT64_MAX}}, .repeats = true};
   }
   CallPlan plan = on_success([=](StoppedGuest& after, std::int64_t count) -> Result<> {
-    if (count > 0) after.space.log(item::Output{channel, {waiting->begin(), waiting->begin() + count}});
+    if (count > 0)
+      after.space.log(item::Output{channel, {waiting->begin(), waiting->begin() + count}});
     return {};
   });
   plan.substitute = call;

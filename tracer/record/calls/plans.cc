@@ -10,13 +10,6 @@
 namespace drec {
 namespace {
 
-std::string describe_request(const Row& row, const Call& call) {
-  const std::string name = call_name(call.number);
-  if (row.key.is_request) return fmt::format("{} request {:#x}", name, row.key.request);
-  if (row.selector.selects == rows::Selects::kNothing) return name;
-  return fmt::format("{} request {:#x}", name, call.args[row.selector.argument]);
-}
-
 CallPlan plan_refusal(StoppedGuest& guest, const Row& row, const Call& call, const CallSite& site) {
   if (row.quiet) return {.answer = -row.refusal};
   if (site.legacy) {
@@ -27,7 +20,7 @@ CallPlan plan_refusal(StoppedGuest& guest, const Row& row, const Call& call, con
     return refuse(guest, row.refusal,
                   fmt::format("the unknown system call {}", static_cast<int>(call.number)));
   }
-  return refuse(guest, row.refusal, describe_request(row, call));
+  return refuse(guest, row.refusal, describe_request(call));
 }
 
 // The last chance to prove the memory of this address space.
@@ -45,8 +38,8 @@ CallPlan on_success(CallPlan::Conclusion conclude) {
 }
 
 CallPlan refuse(StoppedGuest& guest, int code, std::string_view what) {
-  guest.recorder.warnings.add(fmt::format("the guest asked for {}, which drec cannot record; it got {}",
-                                          what, strerrorname_np(code)));
+  guest.recorder.warnings.add(fmt::format(
+      "the guest asked for {}, which drec cannot record; it got {}", what, strerrorname_np(code)));
   return {.answer = -code};
 }
 
@@ -107,7 +100,8 @@ Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call
     case Handling::kSignalAction:
       return plan_signal_action(guest, call);
     case Handling::kSignalReturn:
-      return CallPlan{.further_inputs = frame_at_handler_return(guest.space.memory, site.registers)};
+      return CallPlan{.further_inputs =
+                          frame_at_handler_return(guest.space.memory, site.registers)};
     case Handling::kExec:
     case Handling::kExit:
       return plan_departure(guest);

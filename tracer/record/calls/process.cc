@@ -73,10 +73,10 @@ CallPlan plan_write_process(StoppedGuest& guest, const Call& call) {
   if (static_cast<int>(call.args[0]) != raw(guest.task.tid) || call.args[4] > UIO_MAXIOV) return {};
   std::vector<Range> targets(call.args[4]);
   static_assert(sizeof(Range) == sizeof(iovec));
-  guest.space.memory.read_some(GuestAddress{call.args[3]},
-                               {reinterpret_cast<std::uint8_t*>(targets.data()),
-                                targets.size() * sizeof(Range)});
-  return on_success([targets](StoppedGuest& after, std::int64_t count) {
+  guest.space.memory.read_some(
+      GuestAddress{call.args[3]},
+      {reinterpret_cast<std::uint8_t*>(targets.data()), targets.size() * sizeof(Range)});
+  CallPlan plan = on_success([targets](StoppedGuest& after, std::int64_t count) {
     auto left = static_cast<std::uint64_t>(count);
     for (const Range& target : targets) {
       const std::uint64_t size = std::min(left, target.size);
@@ -85,6 +85,8 @@ CallPlan plan_write_process(StoppedGuest& guest, const Call& call) {
     }
     return Result<>{};
   });
+  plan.buffers = CallPlan::Buffers::kHashedBefore;
+  return plan;
 }
 
 }  // namespace drec

@@ -48,8 +48,8 @@ CallPlan plan_shmat(StoppedGuest& guest, const Call& call) {
     after.recorder.files.make_live(*file);
     const int protection = PROT_READ | ((flags & SHM_RDONLY) != 0 ? 0 : PROT_WRITE) |
                            ((flags & SHM_EXEC) != 0 ? PROT_EXEC : 0);
-    after.space.log(
-        item::MapMemory{.range = range, .protection = protection, .shared = true, .file = file->id});
+    after.space.log(item::MapMemory{
+        .range = range, .protection = protection, .shared = true, .file = file->id});
     return prepare_new_code(after, range, protection);
   });
 }

@@ -14,7 +14,8 @@ constexpr std::uint64_t kLargestFrame = 4 * kPageSize;
 Range vector_state(const RemoteMemory& memory, GuestAddress context) {
   constexpr std::uint64_t kLegacySize = 512;
   constexpr std::uint64_t kSoftwareBytesOffset = 464;
-  const auto pointer = memory.read<GuestAddress>(context + offsetof(ucontext_t, uc_mcontext.fpregs));
+  const auto pointer =
+      memory.read<GuestAddress>(context + offsetof(ucontext_t, uc_mcontext.fpregs));
   if (!pointer || pointer->is_null()) return {};
   const auto software = memory.read<_fpx_sw_bytes>(*pointer + kSoftwareBytesOffset);
   if (!software || software->magic1 != FP_XSTATE_MAGIC1) return {*pointer, kLegacySize};

@@ -19,14 +19,14 @@ struct HiddenFeature {
 
 constexpr HiddenFeature kHiddenFeatures[] = {
     // Their results come from outside the program, and they cannot be trapped.
-    {1, {}, &Instruction::ecx, 30},          // RDRAND
-    {7, 0, &Instruction::ebx, 18},           // RDSEED
-    {7, 0, &Instruction::ecx, 22},           // RDPID
-    {7, 0, &Instruction::ecx, 5},            // WAITPKG
-    {7, 0, &Instruction::ebx, 4},            // HLE
-    {7, 0, &Instruction::ebx, 11},           // RTM
-    {7, 0, &Instruction::ebx, 2},            // SGX
-    {7, 0, &Instruction::edx, 5},            // UINTR
+    {1, {}, &Instruction::ecx, 30},           // RDRAND
+    {7, 0, &Instruction::ebx, 18},            // RDSEED
+    {7, 0, &Instruction::ecx, 22},            // RDPID
+    {7, 0, &Instruction::ecx, 5},             // WAITPKG
+    {7, 0, &Instruction::ebx, 4},             // HLE
+    {7, 0, &Instruction::ebx, 11},            // RTM
+    {7, 0, &Instruction::ebx, 2},             // SGX
+    {7, 0, &Instruction::edx, 5},             // UINTR
     {0x80000001, {}, &Instruction::ecx, 29},  // MONITORX
     {0x80000008, {}, &Instruction::ebx, 4},   // RDPRU
     // They show which registers the CPU counts as in use or as changed, which varies without cause.

@@ -1,0 +1,119 @@
+// However a recording ends, its log replays as far as it goes and never wrongly.
+#include <doctest/doctest.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <random>
+#include <thread>
+
+#include "base/descriptor.h"
+#include "base/process_maps.h"
+#include "tests/replay/guest_run.h"
+#include "tests/support/must.h"
+
+namespace drec::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Sends `signal` at random intervals, from when the guest has printed until it has ended.
+class SignalStorm {
+ public:
+  SignalStorm(int signal, unsigned seed) : signal_(signal), random_(seed) {}
+
+  RecordOptions options(const std::string& how, std::chrono::milliseconds timeout) {
+    return {.command = {how}, .timeout = timeout, .on_start = [this](int pid) { start(pid); }};
+  }
+
+ private:
+  void start(int pid) {
+    // A pidfd, so that no signal can reach a later owner of the pid.
+    const auto guest =
+        std::make_shared<Descriptor>(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+    thread_ = std::jthread{[this, guest, pid](const std::stop_token& stop) {
+      while (!stop.stop_requested() && !has_printed(pid)) std::this_thread::sleep_for(1ms);
+      while (!stop.stop_requested()) {
+        std::this_thread::sleep_for(std::chrono::microseconds{random_() % 2000});
+        syscall(SYS_pidfd_send_signal, guest->get(), signal_, nullptr, 0);
+      }
+    }};
+  }
+
+  static bool has_printed(int pid) {
+    const Result<std::string> io = read_whole_file(proc_path(LiveTid{pid}, "io"));
+    return io && io->find("syscw: 20\n") != std::string::npos;
+  }
+
+  int signal_;
+  std::minstd_rand random_;
+  std::jthread thread_;
+};
+
+void check_aborted(const Recorded& recorded, const std::string& reason) {
+  CHECK(recorded.ending.kind == Ending::Kind::kAborted);
+  CHECK_MESSAGE(recorded.ending.reason.find(reason) != std::string::npos, recorded.ending.reason);
+  const Replayed replayed = replay_log(recorded.log);
+  CHECK(replayed.result.verdict == Verdict::kTruncated);
+  CHECK(replayed.output == recorded.output);
+}
+
+TEST_CASE("a timed-out log is whole, whatever the guest was doing") {
+  for (const char* how : {"spin", "calls", "sleep"}) {
+    CAPTURE(how);
+    const Recorded recorded = record_guest("endless", {.command = {how}, .timeout = 400ms});
+    CHECK(recorded.ending.kind == Ending::Kind::kTimedOut);
+    CHECK(replay_log(recorded.log).result.verdict == Verdict::kFaithful);
+  }
+}
+
+TEST_CASE("a second task ends the recording") {
+  check_aborted(record_guest("endless", {.command = {"fork"}}), "another process or thread");
+}
+
+TEST_CASE("a fatal signal from outside may come at any instant") {
+  for (unsigned seed = 1; seed <= 24; ++seed) {
+    CAPTURE(seed);
+    const int signal = seed % 2 == 0 ? SIGTERM : SIGKILL;
+    SignalStorm storm{signal, seed};
+    RecordOptions options = storm.options(seed % 3 == 0 ? "sleep" : "calls", 60s);
+    options.fast_path = seed % 4 != 0;
+    const Recorded recorded = record_guest("endless", options);
+    CHECK(recorded.ending.exit_status() == 128 + signal);
+    const Replayed replayed = replay_log(recorded.log);
+    CHECK(replayed.result.verdict == Verdict::kFaithful);
+    CHECK(recorded.output.starts_with(replayed.output));
+  }
+}
+
+TEST_CASE("signals that the guest never sees leave no trace, wherever they land") {
+  for (const int signal : {SIGWINCH, SIGCONT}) {
+    CAPTURE(signal);
+    SignalStorm storm{signal, 1};
+    const Recorded recorded = record_guest("endless", storm.options("calls,sleep", 700ms));
+    CHECK(recorded.ending.kind == Ending::Kind::kTimedOut);
+    CHECK(replay_log(recorded.log).result.verdict == Verdict::kFaithful);
+    CHECK(must(read_info(recorded.log)).signals == 0);
+  }
+}
+
+TEST_CASE("a handled signal is recorded at a call, and ends the recording anywhere else") {
+  SignalStorm on_spin{SIGUSR1, 1};
+  check_aborted(record_guest("endless", on_spin.options("handled,spin", 60s)), "SIGUSR1");
+
+  std::uint64_t placed = 0;
+  for (unsigned seed = 1; placed < 100; ++seed) {
+    CAPTURE(seed);
+    REQUIRE(seed < 200);
+    SignalStorm storm{SIGUSR1, seed};
+    const Recorded recorded = record_guest(
+        "endless", storm.options(seed % 4 == 0 ? "handled,sleep" : "handled,calls", 300ms));
+    const bool whole = recorded.ending.kind == Ending::Kind::kTimedOut;
+    CHECK(replay_log(recorded.log).result.verdict ==
+          (whole ? Verdict::kFaithful : Verdict::kTruncated));
+    placed += must(read_info(recorded.log)).signals;
+  }
+}
+
+}  // namespace
+}  // namespace drec::test

@@ -1,0 +1,117 @@
+// The proof has teeth, and says where it bit.
+#include <doctest/doctest.h>
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "logformat/decoded_call.h"
+#include "logformat/log_reader.h"
+#include "logformat/log_writer.h"
+#include "tests/replay/guest_run.h"
+#include "tests/support/must.h"
+
+namespace drec::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+Divergence divergence_of(const std::filesystem::path& log, bool fast_path = true) {
+  const Replayed replayed = replay_log(log, fast_path);
+  REQUIRE(replayed.result.verdict == Verdict::kDiverged);
+  return *replayed.result.divergence;
+}
+
+std::string name_of_event(const std::filesystem::path& log, std::uint64_t number) {
+  std::string name;
+  must(read_events(log, {number, number}, [&](const Event& event) {
+    name = event.name;
+    return true;
+  }));
+  return name;
+}
+
+bool passes_through(const Divergence& divergence, const std::string& function) {
+  return std::any_of(divergence.stack.begin(), divergence.stack.end(),
+                     [&](const StackFrame& frame) {
+                       return frame.function == function && frame.line.has_value();
+                     });
+}
+
+// A log with valid checksums, in which `change` has altered one item by returning true.
+std::filesystem::path altered(const Recorded& recorded, const std::function<bool(Item&)>& change) {
+  std::filesystem::path path = *recorded.folder / "altered.drec";
+  const auto reader = must(LogReader::open(recorded.log));
+  const auto writer = must(LogWriter::create(
+      must(Descriptor::open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600)), reader->header(), {}));
+  bool changed = false;
+  while (std::optional<StreamItem> next = must(reader->next())) {
+    if (auto* opened = std::get_if<item::OpenFile>(&next->item)) {
+      Descriptor copy = must(Descriptor::create_in_memory("copy"));
+      REQUIRE(must(reader->extract(opened->content, copy)));
+      opened->content = writer->embed(std::move(copy), opened->path);
+    }
+    changed = changed || change(next->item);
+    writer->append(next->stream, std::move(next->item));
+  }
+  must(writer->finish(*reader->ending()));
+  REQUIRE(changed);
+  return path;
+}
+
+TEST_CASE("a divergence in output names the values, its stack and its cause, and prints nothing") {
+  const Recorded recorded = record_guest("rdrand_printed");
+  const Divergence divergence = divergence_of(recorded.log);
+  CHECK(divergence.kind == "data");
+  CHECK(divergence.recorded != divergence.replayed);
+  CHECK(divergence.likely_cause.value_or("").starts_with("rdrand in generated code"));
+  CHECK(divergence.stack.back().function == "_start");
+  CHECK(replay_log(recorded.log).output.empty());
+}
+
+TEST_CASE("a divergence in a hot call is found at that very call") {
+  const Recorded recorded = record_guest("rdrand_picks_syscall");
+  const Divergence divergence = divergence_of(recorded.log);
+  CHECK(divergence.kind == "event");
+  CHECK(divergence.recorded.starts_with(name_of_event(recorded.log, divergence.event)));
+  CHECK(divergence.replayed ==
+        (divergence.recorded.starts_with("getpid") ? "getuid()" : "getpid()"));
+  CHECK(passes_through(divergence, "main"));
+}
+
+TEST_CASE("a difference in memory is found at the exit, and along the way if there is none") {
+  CHECK(divergence_of(record_guest("rdrand_hidden_in_heap").log).kind == "memory");
+
+  const Recorded recorded = record_guest("hidden_without_exit", {.timeout = 1500ms});
+  const Divergence divergence = divergence_of(recorded.log);
+  CHECK(divergence.kind == "memory");
+  CHECK(divergence.likely_cause.value_or("").starts_with("rdrand in hidden_without_exit+0x"));
+}
+
+TEST_CASE("one wrong bit in what a log gives the guest does not go unnoticed") {
+  const Recorded recorded = record_guest("static_glibc");
+  CHECK(replay_log(altered(recorded, [](Item&) { return true; })).result.verdict ==
+        Verdict::kFaithful);
+
+  const auto in_a_hot_call = [](Item& item) {
+    auto* calls = std::get_if<item::Calls>(&item);
+    if (calls == nullptr || calls->count < 100) return false;
+    RecordReader reader{calls->records.data(), calls->records.data() + calls->records.size()};
+    DecodedCall call;
+    for (int i = 0; i < 50; ++i) REQUIRE(decode_call(reader, call));
+    const Piece& written = call.writes.at(0);
+    calls->records[written.bytes - calls->records.data() + written.range.size - 8] ^= 1;
+    return true;
+  };
+  const std::filesystem::path log = altered(recorded, in_a_hot_call);
+  CHECK(divergence_of(log, true).event == divergence_of(log, false).event);
+
+  // Only the chain can tell this one: every record is as it was.
+  const auto in_a_chain = [](Item& item) {
+    auto* calls = std::get_if<item::Calls>(&item);
+    return calls != nullptr && calls->count > 100 && (calls->chain ^= 1, true);
+  };
+  CHECK(divergence_of(altered(recorded, in_a_chain)).kind == "data");
+}
+
+}  // namespace
+}  // namespace drec::test
