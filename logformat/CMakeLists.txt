@@ -1,4 +1,4 @@
-drec_layer(logformat FOLDERS . USES drec_syscalls CapnProto::capnp PkgConfig::Zstd PkgConfig::XxHash)
+drec_layer(logformat FOLDERS . USES drec_syscalls drec::capnp drec::zstd PkgConfig::XxHash)
 
 # The schema's code is included as "logformat/log.capnp.h". It is not ours to warn about.
 set(CAPNPC_SRC_PREFIX ${PROJECT_SOURCE_DIR})

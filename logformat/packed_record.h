@@ -66,9 +66,30 @@ inline constexpr std::size_t kMaxHead = 1 + 7 * kMaxVarint;
 inline constexpr std::size_t kMaxPieceHead = 1 + 2 * kMaxVarint;
 inline constexpr std::size_t kMaxOutcome = 3 + kMaxVarint;
 
+// Most long varints are pointers, and a loop over their seven bytes would be a quarter of the fast
+// path. These move the 7-bit groups of up to 56 bits apart, and together again, all at once.
+inline constexpr std::uint64_t kMoreBits = 0x8080'8080'8080'8080;
+
+constexpr std::uint64_t spread(std::uint64_t bits) {
+  bits = (bits & 0x0000'0000'0fff'ffff) | (bits << 4 & 0x0fff'ffff'0000'0000);
+  bits = (bits & 0x0000'3fff'0000'3fff) | (bits << 2 & 0x3fff'0000'3fff'0000);
+  return (bits & 0x007f'007f'007f'007f) | (bits << 1 & 0x7f00'7f00'7f00'7f00);
+}
+
+constexpr std::uint64_t gather(std::uint64_t bits) {
+  bits = (bits & 0x007f'007f'007f'007f) | (bits & 0x7f00'7f00'7f00'7f00) >> 1;
+  bits = (bits & 0x0000'3fff'0000'3fff) | (bits & 0x3fff'0000'3fff'0000) >> 2;
+  return (bits & 0x0000'0000'0fff'ffff) | (bits & 0x0fff'ffff'0000'0000) >> 4;
+}
+
 // Each put_ function needs the room named above, and returns the end of what it wrote.
 
 inline std::uint8_t* put_varint(std::uint8_t* out, std::uint64_t value) {
+  if (value >> 42 != 0 && value >> 49 == 0) {
+    const std::uint64_t seven_bytes = spread(value) | kMoreBits >> 16;
+    __builtin_memcpy(out, &seven_bytes, sizeof seven_bytes);
+    return out + 7;
+  }
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<std::uint8_t>(value | 0x80);
   *out++ = static_cast<std::uint8_t>(value);
   return out;
@@ -159,6 +180,14 @@ class RecordReader {
   }
 
   std::uint64_t varint() {
+    if (std::uint64_t word = 0; end_ - next_ >= 8) [[likely]] {
+      if (*next_ < 0x80) return *next_++;
+      __builtin_memcpy(&word, next_, sizeof word);
+      if ((word << 8 & packed::kMoreBits) == (packed::kMoreBits >> 16) << 8) {
+        next_ += 7;
+        return packed::gather(word << 8 >> 8);
+      }
+    }
     std::uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
       const std::uint64_t part = byte();

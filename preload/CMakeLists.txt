@@ -4,12 +4,14 @@ set(machine_folder ${CMAKE_CURRENT_SOURCE_DIR}/runtime/x86_64)
 # instrumentation and no vector registers.
 set(freestanding -nostdlib -fno-sanitize=all -fno-lto -fno-stack-protector -fcf-protection=none)
 
+# -fbuiltin inlines the small copies that XXH3 reads with, and -mtune avoids `rep` for small structs.
 add_executable(drec_runtime
   runtime/x86_64/entry.S runtime/x86_64/string.cc runtime/handle_call.cc runtime/record_call.cc
   runtime/replay_call.cc ${PROJECT_SOURCE_DIR}/syscalls/table.cc)
 target_include_directories(drec_runtime PRIVATE ${PROJECT_SOURCE_DIR} ${XxHash_INCLUDE_DIRS})
 target_compile_options(drec_runtime PRIVATE ${freestanding} $<$<COMPILE_LANGUAGE:CXX>:
-  -O2 -g -ffreestanding -mgeneral-regs-only -fno-pie -fno-exceptions -fno-rtti -ffunction-sections
+  -O2 -g -ffreestanding -fbuiltin -mgeneral-regs-only -mtune=skylake
+  -fno-pie -fno-exceptions -fno-rtti -ffunction-sections
   -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS>)
 target_link_libraries(drec_runtime PRIVATE drec_warnings)
 target_link_options(drec_runtime PRIVATE ${freestanding} -static -no-pie

@@ -1,1 +1,1 @@
-drec_layer(syscalls FOLDERS . x86_64 USES drec_base PkgConfig::Seccomp)
+drec_layer(syscalls FOLDERS . x86_64 USES drec_base drec::seccomp)

@@ -99,7 +99,7 @@ void note_signal_mask() {
 
 }  // namespace
 
-bool record_call(CallFrame& frame) {
+[[gnu::flatten]] bool record_call(CallFrame& frame) {
   SharedState& shared = shared_state();
   OpenRecord& record = frame.record;
   record.head.call = frame.registers.call();

@@ -19,7 +19,7 @@ bool append_output(const Piece& piece, std::uint32_t& used) {
 }  // namespace
 
 // On any difference the call is left to the supervisor, which finds it again and reports it.
-bool replay_call(CallFrame& frame) {
+[[gnu::flatten]] bool replay_call(CallFrame& frame) {
   SharedState& shared = shared_state();
   const Progress& before = shared.progress.current();
   const std::uint8_t* records = shared.records.data();

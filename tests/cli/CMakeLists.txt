@@ -5,7 +5,7 @@ target_compile_options(cli_diverge PRIVATE -O0 -g)
 set_target_properties(cli_diverge PROPERTIES OUTPUT_NAME diverge)
 
 add_executable(cli_forbid_ptrace programs/forbid_ptrace.c)
-target_link_libraries(cli_forbid_ptrace PRIVATE PkgConfig::Seccomp)
+target_link_libraries(cli_forbid_ptrace PRIVATE drec::seccomp)
 set_target_properties(cli_forbid_ptrace PROPERTIES OUTPUT_NAME forbid_ptrace)
 
 set(variables DREC=$<TARGET_FILE:drec> DREC_TEST_PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}
