@@ -2,9 +2,11 @@
 
 #include <pthread.h>
 
+#include <latch>
 #include <system_error>
 
 #include "base/error.h"
+#include "base/workers.h"
 
 namespace drec {
 
@@ -15,10 +17,17 @@ Result<std::jthread> start_thread(const char* name, std::function<void()> body) 
   pthread_sigmask(SIG_SETMASK, &all, &before);
   Result<std::jthread> thread = std::jthread{};
   try {
-    thread = std::jthread{[name, body = std::move(body)] {
+    const std::shared_ptr<Workers>& workers = Workers::of_this_thread();
+    // The thread may not leave its workers before it has been added to them.
+    const auto added = std::make_shared<std::latch>(1);
+    thread = std::jthread{[name, workers, added, body = std::move(body)] {
       pthread_setname_np(pthread_self(), name);
       body();
+      added->wait();
+      workers->remove(pthread_self());
     }};
+    workers->add(thread->native_handle());
+    added->count_down();
   } catch (const std::system_error& error) {
     thread = system_failure("start a thread", error.code().value());
   }

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <exception>
@@ -104,11 +105,20 @@ Result<int> dispatch(Words words, Console& console) {
   return run_command(*command, words.subspan(1), console);
 }
 
+// The library passes megabyte buffers between threads. By default malloc returns each one to the
+// kernel, and faulting it in again costs more than filling it.
+void keep_freed_buffers() {
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
 }  // namespace
 }  // namespace drec::cli
 
 int main(int argc, char** argv) try {
   using namespace drec::cli;
+  keep_freed_buffers();
   survive_failed_writes();
   Console console{argc > 0 ? argv[0] : "drec"};
   const std::vector<std::string> words{argv + std::min(argc, 1), argv + argc};

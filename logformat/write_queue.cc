@@ -13,8 +13,8 @@ constexpr auto kLongestWait = std::chrono::milliseconds{150};
 
 // Weights of queued items.
 constexpr std::size_t kBatchWeight = 1 << 20;
-constexpr std::size_t kBehind = 3 << 20;
-constexpr std::size_t kFarBehind = 8 << 20;
+constexpr std::size_t kBehind = 2 << 20;
+constexpr std::size_t kFarBehind = 4 << 20;
 constexpr std::size_t kCapacity = 24 << 20;
 
 std::uint64_t allocated_size(const struct stat& status) {

@@ -18,13 +18,14 @@ Channel channel_of(PieceKind kind) {
 class CallsReplay {
  public:
   CallsReplay(ReplayedSpace& space, const item::Calls& calls, std::uint64_t first_event,
-              const ReplayOptions& options)
+              OutputPump& output, bool fast_path)
       : space_(space),
         host_(space.host),
         shared_(space.host.runtime().shared()),
         calls_(calls),
         first_event_(first_event),
-        options_(options),
+        output_(output),
+ fast_path_(fast_path),
         progress_{.chain = space.state.chain} {}
 
   Result<Comparison> run() {
@@ -44,7 +45,7 @@ class CallsReplay {
   // The last call is kept back. Its consequences must be applied before the guest runs on, and the
   // log may end with it.
   void lend_records() {
-    if (!options_.fast_path || calls_.records.size() > shared_.records.size()) return;
+    if (!fast_path_ || calls_.records.size() > shared_.records.size()) return;
     lent_ = calls_.count - 1;
     if (lent_ == 0) return;
     std::copy(calls_.records.begin(), calls_.records.end(), shared_.records.begin());
@@ -66,28 +67,18 @@ class CallsReplay {
   }
 
   void pass_on_buffered(ByteView buffer) const {
-    if (!options_.on_output) return;
-    std::string joined;
-    OutputHeader header{};
-    while (buffer.size() >= sizeof header) {
-      const PieceKind previous = header.kind;
+    for (OutputHeader header{}; buffer.size() >= sizeof header;) {
       std::memcpy(&header, buffer.data(), sizeof header);
-      if (header.kind != previous && !joined.empty()) {
-        options_.on_output(channel_of(previous), std::exchange(joined, {}));
-      }
       const std::size_t size = std::min<std::size_t>(header.size, buffer.size() - sizeof header);
-      joined.append(reinterpret_cast<const char*>(buffer.data()) + sizeof header, size);
+      output_.write(channel_of(header.kind), buffer.subspan(sizeof header, size));
       buffer = buffer.subspan(sizeof header + size);
     }
-    if (!joined.empty()) options_.on_output(channel_of(header.kind), joined);
   }
 
   void pass_on(const Piece& piece) const {
     for (std::uint64_t done = 0; done < piece.range.size; done += item::kMaxBytes) {
-      const Bytes bytes = host_.memory().read_some(
-          piece.range.intersection({piece.range.start + done, item::kMaxBytes}));
-      options_.on_output(channel_of(piece.kind),
-                         {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+      const Range part = piece.range.intersection({piece.range.start + done, item::kMaxBytes});
+      output_.write(channel_of(piece.kind), host_.memory().read_some(part));
     }
   }
 
@@ -138,7 +129,7 @@ class CallsReplay {
     }
 
     for (const Piece& input : recorded_.inputs) {
-      if (is_output(input.kind) && options_.on_output) pass_on(input);
+      if (is_output(input.kind) && output_.is_wanted()) pass_on(input);
     }
     for (const Piece& write : recorded_.writes) {
       DREC_TRY(host_.write(write.range.start, {write.bytes, write.range.size}));
@@ -156,7 +147,8 @@ class CallsReplay {
   SharedState& shared_;
   const item::Calls& calls_;
   std::uint64_t first_event_;
-  const ReplayOptions& options_;
+  OutputPump& output_;
+  bool fast_path_;
   Progress progress_;
   std::uint32_t lent_ = 0;  // How many of the calls the runtime may replay.
   DecodedCall recorded_;
@@ -165,8 +157,8 @@ class CallsReplay {
 }  // namespace
 
 Result<Comparison> replay_calls(ReplayedSpace& space, const item::Calls& calls,
-                                std::uint64_t first_event, const ReplayOptions& options) {
-  return CallsReplay{space, calls, first_event, options}.run();
+                                std::uint64_t first_event, OutputPump& output, bool fast_path) {
+  return CallsReplay{space, calls, first_event, output, fast_path}.run();
 }
 
 }  // namespace drec

@@ -39,6 +39,7 @@ Result<Comparison> applied(const Result<>& result = {}) {
 }  // namespace
 
 Result<Replay> Replayer::run() {
+  output_ = DREC_TRY(OutputPump::start(options_.on_output));
   DREC_TRY(replay_items());
   result_.ending = log_.ending();
   if (result_.events > 0 || result_.divergence) result_.hashes.emplace_back("event");
@@ -89,7 +90,7 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
   };
   return std::visit(
       Overloaded{
-          [&](const item::Calls& calls) { return replay_calls(space, calls, event, options_); },
+          [&](const item::Calls& calls) { return replay_calls(space, calls, event, *output_, options_.fast_path); },
           [&](const item::Instruction& trap) { return replay_instruction(space, trap, event); },
           [&](const item::Signal& signal) { return replay_signal(space, signal, event); },
           [&](const item::Digest& digest) { return check_memory(space, digest); },
@@ -131,9 +132,7 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
             return applied();
           },
           [&](const item::Output& output) {
-            const std::string_view bytes{reinterpret_cast<const char*>(output.bytes.data()),
-                                         output.bytes.size()};
-            if (options_.on_output) options_.on_output(output.channel, bytes);
+            output_->write(output.channel, output.bytes);
             return applied();
           },
       },

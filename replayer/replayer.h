@@ -8,6 +8,7 @@
 #include "base/ticker.h"
 #include "drec/replay.h"
 #include "logformat/log_reader.h"
+#include "replayer/output_pump.h"
 #include "replayer/replayed_files.h"
 #include "replayer/replayed_space.h"
 
@@ -36,6 +37,7 @@ class Replayer {
   bool lost_file_ = false;
   Ticker::Clock::time_point last_progress_ = Ticker::Clock::now();
   ReplayedFiles files_;
+  std::unique_ptr<OutputPump> output_;
 
   std::mutex spaces_mutex_;  // Against the ticker, for changes to `spaces_`.
   std::map<StreamId, std::unique_ptr<ReplayedSpace>> spaces_;

@@ -38,6 +38,7 @@ struct RecordOptions {
   bool fast_path = true;
 
   // Callbacks run on drec's threads, one at a time, and must not throw.
+  /// Called before the guest runs its first instruction. `pid` is valid until record() returns.
   std::function<void(int pid)> on_start{};
   std::function<void(const std::string& warning)> on_warning{};
 };

@@ -48,7 +48,7 @@ struct ReplayOptions {
   /// When false, the supervisor replays every event itself.
   bool fast_path = true;
 
-  // Callbacks run on drec's threads, one at a time, and must not throw.
+  // Callbacks run on drec's threads, and must not throw. The two may run at the same time.
   /// Receives what the guest wrote, in order, once the event hash has matched.
   std::function<void(Channel channel, std::string_view bytes)> on_output{};
   /// Called a few times a second at most. `total` is the number of events in the log.
@@ -64,7 +64,8 @@ struct Replay {
   std::string truncation;  ///< With kTruncated: why the log ends early.
 };
 
-/// Executes the recorded program again from the log alone. It touches no file, socket or process.
+/// Executes the recorded program again from the log alone. The program reaches no file, socket or
+/// process.
 /// Any thread may call this, several at once.
 Result<Replay> replay(const std::filesystem::path& log, const ReplayOptions& options = {});
 

@@ -2,6 +2,11 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
+
+#include "base/descriptor.h"
+#include "base/process_maps.h"
+
 namespace drec {
 namespace {
 
@@ -19,6 +24,18 @@ std::uint32_t choose_core(const cpu_set_t& allowed, std::optional<std::uint32_t>
   std::uint32_t first = 0;
   while (first + 1 < CPU_SETSIZE && !CPU_ISSET(first, &allowed)) ++first;
   return first;
+}
+
+std::optional<std::uint32_t> last_core_of(LiveTid task) {
+  const Result<std::string> status = read_whole_file(proc_path(task, "stat"));
+  if (!status) return std::nullopt;
+  // It is field 39. Field 2, the name, may hold spaces, and ends at the last bracket.
+  std::size_t space = status->rfind(')');
+  for (int field = 2; field < 39 && space != std::string::npos; ++field) {
+    space = status->find(' ', space + 1);
+  }
+  if (space == std::string::npos) return std::nullopt;
+  return static_cast<std::uint32_t>(std::strtoul(status->c_str() + space, nullptr, 10));
 }
 
 }  // namespace
@@ -53,7 +70,9 @@ std::uint32_t CoreSharing::pin(std::optional<std::uint32_t> core) {
 void CoreSharing::tick() {
   const std::lock_guard lock{mutex_};
   stops_since_tick_ = 0;
-  if (!pinned_core_) release_locked();
+  if (pinned_core_) return;
+  release_locked();
+  if (const std::optional<std::uint32_t> core = last_core_of(guest_)) workers_->keep_off(*core);
 }
 
 void CoreSharing::share_locked(std::optional<std::uint32_t> wanted) {
@@ -64,6 +83,7 @@ void CoreSharing::share_locked(std::optional<std::uint32_t> wanted) {
   CPU_SET(*shared_core_, &one);
   set_affinity(guest_, one);
   set_affinity(supervisor_, one);
+  workers_->keep_off(*shared_core_);
 }
 
 void CoreSharing::release_locked() {

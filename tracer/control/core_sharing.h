@@ -1,4 +1,5 @@
-// Keeping the supervisor on its guest's core while stops are frequent, which halves their cost.
+// Keeping the supervisor on its guest's core while stops are frequent, which halves their cost,
+// and its workers off that core.
 #pragma once
 
 #include <sched.h>
@@ -9,6 +10,7 @@
 #include <optional>
 
 #include "base/ids.h"
+#include "base/workers.h"
 
 namespace drec {
 
@@ -41,6 +43,7 @@ class CoreSharing {
   std::mutex mutex_;
   LiveTid guest_;
   LiveTid supervisor_;
+  std::shared_ptr<Workers> workers_ = Workers::of_this_thread();
   cpu_set_t guest_affinity_{};
   cpu_set_t supervisor_affinity_{};
   std::optional<std::uint32_t> shared_core_;

@@ -5,6 +5,8 @@
 
 #include "preload/x86_64/entry_layout.h"
 
+#define DIRECTION_FLAG 0x400
+
   .section .text.entry, "ax"
 
 // The image starts with its RuntimeLandmarks.
@@ -42,7 +44,10 @@ stack_switch:
   mov %r11, %rsp
   pushfq
 frame_complete:
+  testl $DIRECTION_FLAG, (%rsp)
+  jz 1f
   cld
+1:
   push %r11  // Aligns the stack.
   mov %r11, %rdi
   call drec_handle_call
@@ -50,7 +55,18 @@ frame_complete:
   jz leave_to_supervisor
 
   pop %r11
-  popfq
+  pop %rax
+  test $DIRECTION_FLAG, %eax
+  jz 1f
+  std
+1:
+  // popfq is slow. Doubling a byte overflows if its top bit alone is set; sahf sets the other five.
+  mov %ah, %cl
+  and $8, %cl
+  shl $4, %cl
+  add %cl, %cl
+  mov %al, %ah
+  sahf
   mov DREC_FRAME_RESULT(%r11), %rax
   mov DREC_FRAME_RDI(%r11), %rdi
   mov DREC_FRAME_RSI(%r11), %rsi
