@@ -7,3 +7,8 @@ set_target_properties(drec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 target_include_directories(drec PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(drec PRIVATE drec::drec drec_warnings CLI11::CLI11 fmt::fmt
                                    nlohmann_json::nlohmann_json)
+
+# Loading libstdc++ takes a tenth of a short recording, and a shared fmt would bring it back.
+if(DREC_STATIC_DEPENDENCIES)
+  target_link_options(drec PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+endif()

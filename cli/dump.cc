@@ -1,4 +1,3 @@
-#include <fmt/compile.h>
 #include <fmt/core.h>
 
 #include <memory>
@@ -16,7 +15,7 @@ namespace {
 constexpr std::size_t kBytesPerWrite = std::size_t{64} << 10;
 
 void append_text_line(std::string& lines, const Event& event) {
-  lines += fmt::format(FMT_COMPILE("{:>7} [{}] "), event.number, event.tid);
+  lines += fmt::format("{:>7} [{}] ", event.number, event.tid);
   lines += event.text;
   lines += '\n';
 }

@@ -1,7 +1,7 @@
 #include "syscalls/describe.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <seccomp.h>
 #include <sys/syscall.h>
 
@@ -42,15 +42,15 @@ std::string describe_number(ArgumentType type, std::uint64_t value) {
   const auto signed_low = static_cast<std::int32_t>(low);
   switch (type) {
     case ArgumentType::kFolder:
-      return signed_low == AT_FDCWD ? "AT_FDCWD" : fmt::to_string(signed_low);
+      return signed_low == AT_FDCWD ? "AT_FDCWD" : std::to_string(signed_low);
     case ArgumentType::kInt:
-      return fmt::to_string(signed_low);
+      return std::to_string(signed_low);
     case ArgumentType::kUnsigned:
-      return fmt::to_string(low);
+      return std::to_string(low);
     case ArgumentType::kLong:
-      return fmt::to_string(static_cast<std::int64_t>(value));
+      return std::to_string(static_cast<std::int64_t>(value));
     case ArgumentType::kSize:
-      return fmt::to_string(value);
+      return std::to_string(value);
     case ArgumentType::kFlags:
       return hex(low);
     case ArgumentType::kMode:
@@ -128,7 +128,7 @@ std::string describe_result(const Call& call, std::int64_t result) {
     if (name == nullptr) return fmt::format("-1 (errno {})", error);
     return fmt::format("-1 {} ({})", name, strerrordesc_np(error));
   }
-  return returns_address(find_row(call).handling) ? hex(result) : fmt::to_string(result);
+  return returns_address(find_row(call).handling) ? hex(result) : std::to_string(result);
 }
 
 }  // namespace drec

@@ -1,8 +1,17 @@
+// What entry.S calls.
 #include "preload/runtime/runtime.h"
 
-extern "C" bool drec_handle_call(drec::CallFrame* frame) {
-  const drec::SharedState& shared = drec::shared_state();
+namespace drec {
+
+extern "C" Next drec_before_call(CallFrame* frame) {
+  const SharedState& shared = shared_state();
   frame->events_before = shared.progress.current().events;
-  if (frame->events_before >= shared.event_limit.load(std::memory_order_relaxed)) return false;
-  return shared.mode == drec::RuntimeMode::kRecord ? record_call(*frame) : replay_call(*frame);
+  if (frame->events_before >= shared.event_limit.load(std::memory_order_relaxed)) {
+    return Next::kLeaveToSupervisor;
+  }
+  return shared.mode == RuntimeMode::kRecord ? begin_recording(*frame) : replay_call(*frame);
 }
+
+extern "C" Next drec_after_call(CallFrame* frame) { return finish_recording(*frame); }
+
+}  // namespace drec

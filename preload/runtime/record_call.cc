@@ -99,37 +99,42 @@ void note_signal_mask() {
 
 }  // namespace
 
-[[gnu::flatten]] bool record_call(CallFrame& frame) {
-  SharedState& shared = shared_state();
-  OpenRecord& record = frame.record;
-  record.head.call = frame.registers.call();
-  const Call& call = record.head.call;
+[[gnu::flatten]] Next begin_recording(CallFrame& frame) {
+  frame.record.head.call = frame.registers.call();
+  const Call& call = frame.record.head.call;
   const Row& row = find_row(call);
-  if (needs_supervisor(row.handling) || opens_truncating(row.handling, call)) return false;
-
-  DescriptorClass target = DescriptorClass::kPlain;
-  if (const std::optional<int> descriptor = written_descriptor(row.handling, call)) {
-    target = classify(*descriptor);
-    if (!can_record_writing(row.handling, target)) return false;
+  if (needs_supervisor(row.handling) || opens_truncating(row.handling, call)) {
+    return Next::kLeaveToSupervisor;
+  }
+  const std::optional<int> descriptor = written_descriptor(row.handling, call);
+  if (descriptor && !can_record_writing(row.handling, classify(*descriptor))) {
+    return Next::kLeaveToSupervisor;
   }
 
-  BufferSink sink{shared.progress.current().record_bytes};
-  begin_record(record, row, frame.registers, sink);
-  if (sink.overflowed()) return false;
+  BufferSink sink{shared_state().progress.current().record_bytes};
+  begin_record(frame.record, row, frame.registers, sink);
   frame.inputs_end = sink.offset();
+  return sink.overflowed() ? Next::kLeaveToSupervisor : Next::kIssueCall;
+}
 
-  drec_issue_guest_call(&frame);
-
+[[gnu::flatten]] Next finish_recording(CallFrame& frame) {
+  SharedState& shared = shared_state();
+  const Call& call = frame.record.head.call;
+  const Row& row = find_row(call);
   if (row.handling == Handling::kSignalMask) note_signal_mask();
   // The kernel may have written a part before it met the bad pointer.
-  if (frame.result == -EFAULT) return false;
+  if (frame.result == -EFAULT) return Next::kLeaveToSupervisor;
   shared.descriptors.follow(row.handling, call, frame.result);
-  const EventHash hash = finish_record(record, row, frame.result, payload_kind(target), sink);
-  if (sink.overflowed()) return false;
+
+  const int descriptor = written_descriptor(row.handling, call).value_or(-1);
+  BufferSink sink{frame.inputs_end};
+  const EventHash hash = finish_record(frame.record, row, frame.result,
+                                       payload_kind(shared.descriptors.of(descriptor)), sink);
+  if (sink.overflowed()) return Next::kLeaveToSupervisor;
 
   const Progress& before = shared.progress.current();
   shared.progress.commit({before.events + 1, hash.extend(before.chain), sink.offset(), 0});
-  return true;
+  return Next::kReturn;
 }
 
 }  // namespace drec

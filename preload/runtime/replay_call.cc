@@ -19,21 +19,22 @@ bool append_output(const Piece& piece, std::uint32_t& used) {
 }  // namespace
 
 // On any difference the call is left to the supervisor, which finds it again and reports it.
-[[gnu::flatten]] bool replay_call(CallFrame& frame) {
+[[gnu::flatten]] Next replay_call(CallFrame& frame) {
   SharedState& shared = shared_state();
   const Progress& before = shared.progress.current();
   const std::uint8_t* records = shared.records.data();
   RecordReader reader{records + before.record_bytes, records + shared.records_end};
-  if (!reader.head().describes(frame.registers.call())) return false;
+  if (!reader.head().describes(frame.registers.call())) return Next::kLeaveToSupervisor;
 
   EventHash hash{HashedEvent::kCall, frame.registers};
   std::uint32_t output_bytes = before.output_bytes;
   for (Piece piece = reader.input(); piece.kind != PieceKind::kEnd; piece = reader.input()) {
-    if (is_output(piece.kind) && !append_output(piece, output_bytes)) return false;
+    if (is_output(piece.kind) && !append_output(piece, output_bytes))
+      return Next::kLeaveToSupervisor;
     hash.add_bytes(pointer_to(piece.range.start), piece.range.size);
   }
   const RecordOutcome outcome = reader.outcome();
-  if (outcome.check != hash.check()) return false;
+  if (outcome.check != hash.check()) return Next::kLeaveToSupervisor;
 
   // The writes may overwrite the inputs and then fault, so the supervisor could not hash again.
   frame.record.hash = hash;
@@ -43,11 +44,11 @@ bool append_output(const Piece& piece, std::uint32_t& used) {
   for (Piece piece = reader.write(); piece.kind != PieceKind::kEnd; piece = reader.write()) {
     __builtin_memcpy(pointer_to(piece.range.start), piece.bytes, piece.range.size);
   }
-  if (reader.malformed()) return false;
+  if (reader.malformed()) return Next::kLeaveToSupervisor;
 
   shared.progress.commit({before.events + 1, hash.extend(before.chain),
                           static_cast<std::uint32_t>(reader.position() - records), output_bytes});
-  return true;
+  return Next::kReturn;
 }
 
 }  // namespace drec

@@ -1,7 +1,7 @@
 // The runtime: it records and replays calls inside the guest, with no stop.
 //
 // It has no libc, uses general registers only, and never checks a guest's pointer. Whatever it
-// cannot finish it simply leaves, by returning false or by faulting. The supervisor then finds the
+// cannot finish it simply leaves, by saying so or by faulting. The supervisor then finds the
 // call in its frame and goes on from there.
 #pragma once
 
@@ -10,12 +10,9 @@
 
 #include "preload/shared_state.h"
 
-extern "C" {
 // In x86_64/entry.S.
-void drec_issue_guest_call(drec::CallFrame* frame);
-std::int64_t drec_issue_own_call(std::uint64_t a, std::uint64_t b, std::uint64_t c, std::uint64_t d,
-                                 std::uint32_t number);
-}
+extern "C" std::int64_t drec_issue_own_call(std::uint64_t a, std::uint64_t b, std::uint64_t c,
+                                            std::uint64_t d, std::uint32_t number);
 
 namespace drec {
 
@@ -25,8 +22,15 @@ inline std::uint8_t* pointer_to(GuestAddress address) {
   return reinterpret_cast<std::uint8_t*>(address.value());
 }
 
-// Each returns true once the call is committed and `frame.result` is set.
-bool record_call(CallFrame& frame);
-bool replay_call(CallFrame& frame);
+// What entry.S is to do.
+enum class Next : std::uint8_t {
+  kLeaveToSupervisor,
+  kReturn,  // The call is committed, and `frame.result` is set.
+  kIssueCall,
+};
+
+Next begin_recording(CallFrame& frame);
+Next finish_recording(CallFrame& frame);
+Next replay_call(CallFrame& frame);
 
 }  // namespace drec

@@ -2,7 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -26,8 +26,9 @@ int open_debug_file(Dwfl_Module* module, void** /*user_data*/, const char* /*nam
   GElf_Addr address = 0;
   const int size = dwfl_module_build_id(module, &id, &address);
   if (size < 2) return -1;
-  const std::string path = fmt::format("{}.build-id/{:02x}/{:02x}.debug", kDebugFolder, id[0],
-                                       fmt::join(id + 1, id + size, ""));
+  std::string path = fmt::format("{}.build-id/{:02x}/", kDebugFolder, id[0]);
+  for (int i = 1; i < size; ++i) path += fmt::format("{:02x}", id[i]);
+  path += ".debug";
   return ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
 }
 

@@ -7,6 +7,10 @@
 
 #define DIRECTION_FLAG 0x400
 
+// The values of Next.
+#define NEXT_RETURN 1
+#define NEXT_ISSUE_CALL 2
+
   .section .text.entry, "ax"
 
 // The image starts with its RuntimeLandmarks.
@@ -50,10 +54,26 @@ frame_complete:
 1:
   push %r11  // Aligns the stack.
   mov %r11, %rdi
-  call drec_handle_call
-  test %al, %al
-  jz leave_to_supervisor
+  call drec_before_call
+  cmp $NEXT_ISSUE_CALL, %al
+  jne finished
 
+// Inline, because on many CPUs each `ret` across a system call is mispredicted.
+  mov (%rsp), %r11
+  mov DREC_FRAME_RAX(%r11), %rax
+  mov DREC_FRAME_RDI(%r11), %rdi
+  mov DREC_FRAME_RSI(%r11), %rsi
+  mov DREC_FRAME_RDX(%r11), %rdx
+  mov DREC_FRAME_R10(%r11), %r10
+  mov DREC_FRAME_R8(%r11), %r8
+  mov DREC_FRAME_R9(%r11), %r9
+  jmp guest_syscall
+call_issued:
+  call drec_after_call
+
+finished:
+  cmp $NEXT_RETURN, %al
+  jne leave_to_supervisor
   pop %r11
   pop %rax
   test $DIRECTION_FLAG, %eax
@@ -84,25 +104,14 @@ leave_to_supervisor:
   syscall
   ud2
 
-// void drec_issue_guest_call(CallFrame* frame)
-  .globl drec_issue_guest_call
-drec_issue_guest_call:
-  push %rbx
-  mov %rdi, %rbx
-  mov DREC_FRAME_RAX(%rbx), %rax
-  mov DREC_FRAME_RDI(%rbx), %rdi
-  mov DREC_FRAME_RSI(%rbx), %rsi
-  mov DREC_FRAME_RDX(%rbx), %rdx
-  mov DREC_FRAME_R10(%rbx), %r10
-  mov DREC_FRAME_R8(%rbx), %r8
-  mov DREC_FRAME_R9(%rbx), %r9
+// The gate.
 guest_syscall:
   syscall
-  mov %rax, DREC_FRAME_RESULT(%rbx)
-  movq $1, DREC_FRAME_CALLED(%rbx)
+  mov (%rsp), %rdi
+  mov %rax, DREC_FRAME_RESULT(%rdi)
+  movq $1, DREC_FRAME_CALLED(%rdi)
 result_noted:
-  pop %rbx
-  ret
+  jmp call_issued
 
 // int64_t drec_issue_own_call(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint32_t number)
   .globl drec_issue_own_call
