@@ -54,7 +54,7 @@ std::size_t count_own_words(const Command& command, std::span<const std::string>
 void add_option(CLI::App& app, const Option& option) {
   const auto take = [&option](const std::string& value) {
     const Result<> taken = option.take(value);
-    if (!taken) throw CLI::ValidationError(option.name, taken.error().message);
+    if (!taken) throw CLI::ValidationError(taken.error().message);  // CLI11 adds the name.
   };
   if (option.value.empty()) {
     app.add_flag_callback(

@@ -197,6 +197,13 @@ struct Output {
   bool operator==(const Output&) const = default;
 };
 
+// The stream's total, up to at least its next event, short by less than kStep. It bounds a replay.
+struct CpuTime {
+  static constexpr std::uint64_t kStep = 250'000'000;
+  std::uint64_t nanoseconds = 0;
+  bool operator==(const CpuTime&) const = default;
+};
+
 // What writable memory must hash to now.
 struct Digest {
   // Covers the pages from `start` up to the next span's. It only serves to name a difference.
@@ -220,7 +227,7 @@ using Item =
                  item::ProtectMemory, item::RemapMemory, item::DiscardMemory, item::WriteMemory,
                  item::CpuidSites, item::SetRegisters, item::SetStackLimit, item::PinToCore,
                  item::OpenFile, item::WriteFile, item::ResizeFile, item::ClearFile,
-                 item::CloseFile, item::Output, item::Digest>;
+                 item::CloseFile, item::Output, item::Digest, item::CpuTime>;
 
 inline std::uint64_t count_events(const Item& item) {
   if (const auto* calls = std::get_if<item::Calls>(&item)) return calls->count;

@@ -65,6 +65,7 @@ struct Item {
     closeFile @21 :CloseFile;
     output @22 :Output;
     digest @23 :Digest;
+    cpuTime @24 :CpuTime;
   }
 }
 
@@ -225,6 +226,10 @@ struct SetStackLimit {
 
 struct PinToCore {
   core @0 :UInt32;
+}
+
+struct CpuTime {
+  nanoseconds @0 :UInt64;
 }
 
 # Mapped files.

@@ -213,6 +213,8 @@ std::optional<Item> get(schema::Item::Reader in) {
       return item::SetStackLimit{in.getSetStackLimit().getSize()};
     case Kind::PIN_TO_CORE:
       return item::PinToCore{in.getPinToCore().getCore()};
+    case Kind::CPU_TIME:
+      return item::CpuTime{in.getCpuTime().getNanoseconds()};
     case Kind::OPEN_FILE:
       return get(in.getOpenFile());
     case Kind::WRITE_FILE:

@@ -181,6 +181,10 @@ void put(ItemBuilder item, const item::SetStackLimit& in) {
 
 void put(ItemBuilder item, const item::PinToCore& in) { item.initPinToCore().setCore(in.core); }
 
+void put(ItemBuilder item, const item::CpuTime& in) {
+  item.initCpuTime().setNanoseconds(in.nanoseconds);
+}
+
 void put(ItemBuilder item, const item::OpenFile& in) {
   auto out = item.initOpenFile();
   out.setFile(raw(in.file));

@@ -6,7 +6,6 @@
 #include "base/overloaded.h"
 #include "logformat/describe_event.h"
 #include "syscalls/describe.h"
-#include "tracer/control/x86_64/traps.h"
 
 namespace drec {
 namespace {
@@ -29,7 +28,10 @@ Result<std::optional<Arrival>> interpret(ReplayedSpace& space, const Stop& stop)
       return Found{};
     }
   }
-  if (entry == nullptr && (signal == nullptr || !is_fault(signal->info))) return Found{};
+  if (entry == nullptr && (signal == nullptr || !is_fault(signal->info))) {
+    const bool overdue = space.budget.is_spent() && !host.runtime().find_call(registers);
+    return overdue ? Found{Overdue{}} : Found{};
+  }
 
   if (const std::optional<CallInRuntime> call = host.runtime().find_call(registers)) {
     host.task().set_registers(call->site.registers);
@@ -74,13 +76,16 @@ std::string describe(const Arrival& arrival, const RemoteMemory& memory) {
       Overloaded{
           [&](const AtCall& at) { return describe_live_call(requested_call(at.site), memory); },
           [](const AtInstruction& at) {
-            return fmt::format("{} at {:#x}", instruction_name(at.instruction.kind),
-                               at.instruction.address.value());
+            return fmt::format("{} at {:#x}", instruction_name(at.trapped.event.kind),
+                               at.trapped.event.address.value());
+          },
+          [](const Overdue&) {
+            return std::string{"no event, in over ten times the recorded time"};
           },
           [](const AtFault& at) {
-            const GuestAddress address{reinterpret_cast<std::uint64_t>(at.info.si_addr)};
-            return describe(item::Signal{
-                .number = at.info.si_signo, .code = at.info.si_code, .address = address});
+            return describe(item::Signal{.number = at.info.si_signo,
+                                         .code = at.info.si_code,
+                                         .address = fault_address(at.info)});
           },
       },
       arrival);

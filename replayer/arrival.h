@@ -7,6 +7,7 @@
 
 #include "replayer/replayed_space.h"
 #include "tracer/control/x86_64/call_state.h"
+#include "tracer/control/x86_64/traps.h"
 
 namespace drec {
 
@@ -17,14 +18,17 @@ struct AtCall {
 };
 
 struct AtInstruction {
-  item::Instruction instruction;  // With no results.
+  TrappedInstruction trapped;
 };
 
 struct AtFault {
   siginfo_t info;
 };
 
-using Arrival = std::variant<AtCall, AtInstruction, AtFault>;
+// It has used up its TimeBudget, and has reached nothing.
+struct Overdue {};
+
+using Arrival = std::variant<AtCall, AtInstruction, AtFault, Overdue>;
 
 // Afterwards the task has the guest's own registers, even if it stopped inside the runtime.
 Result<Arrival> run_to_next_event(ReplayedSpace& space);

@@ -33,14 +33,15 @@ Result<Comparison> replay_instruction(ReplayedSpace& space, const item::Instruct
                                       std::uint64_t event) {
   const Arrival arrival = DREC_TRY(run_to_next_event(space));
   const auto* at = std::get_if<AtInstruction>(&arrival);
-  if (at == nullptr || at->instruction.kind != recorded.kind ||
-      at->instruction.address != recorded.address) {
+  if (at == nullptr || at->trapped.event.kind != recorded.kind ||
+      at->trapped.event.address != recorded.address) {
     return other_event(space, recorded, arrival, event);
   }
   const Registers registers = DREC_TRY(space.host.task().registers());
   Comparison mismatch =
       extend_chain(space.state, hash_instruction(recorded, registers), recorded, event);
-  if (!mismatch) space.host.task().set_registers(after_instruction(registers, recorded));
+  if (!mismatch)
+    space.host.task().set_registers(after_instruction(registers, {recorded, at->trapped.size}));
   return mismatch;
 }
 
@@ -49,7 +50,8 @@ Result<Comparison> replay_signal(ReplayedSpace& space, const item::Signal& recor
   if (recorded.origin == item::Signal::Origin::kFault) {
     const Arrival arrival = DREC_TRY(run_to_next_event(space));
     const auto* at = std::get_if<AtFault>(&arrival);
-    if (at == nullptr || at->info.si_signo != recorded.number) {
+    if (at == nullptr || at->info.si_signo != recorded.number ||
+        fault_address(at->info) != recorded.address) {
       return other_event(space, recorded, arrival, event);
     }
   }

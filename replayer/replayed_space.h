@@ -5,6 +5,7 @@
 #include <string>
 
 #include "replayer/host_process.h"
+#include "replayer/time_budget.h"
 #include "tracer/control/core_sharing.h"
 #include "tracer/control/file_mappings.h"
 
@@ -15,16 +16,22 @@ namespace drec {
 struct SpaceState {
   item::StartProgram program;
   std::uint64_t chain = 0;
+  std::uint64_t events = 0;
+  item::CpuTime cpu_time{};
   FileMappings mappings{};
   bool cpuid_faults = false;  // On this machine.
 };
 
 struct ReplayedSpace {
   ReplayedSpace(HostProcess process, item::StartProgram program)
-      : host(std::move(process)), cores(host.tid()), state{std::move(program)} {}
+      : host(std::move(process)),
+        cores(host.tid()),
+        budget(host.tid()),
+        state{std::move(program)} {}
 
   HostProcess host;
   CoreSharing cores;
+  TimeBudget budget;
   SpaceState state;
 };
 

@@ -66,10 +66,13 @@ Result<> Replayer::replay_items() {
     }
     const auto found = spaces_.find(next->stream);
     if (found == spaces_.end()) {
+      if (std::holds_alternative<item::CpuTime>(next->item)) continue;
       return make_error(ErrorKind::kBadLog, "the log has items for a program that is not running");
     }
     ReplayedSpace& space = *found->second;
     space.state.mappings.follow(next->item);
+    space.state.events += count_events(next->item);
+    space.budget.allow(space.state.cpu_time.nanoseconds, space.state.events);
     if (Comparison mismatch = DREC_TRY(replay_item(space, *next))) {
       result_.events = mismatch->event - 1;
       result_.divergence = DREC_TRY(explain(*std::move(mismatch), space, files_));
@@ -90,10 +93,16 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
   };
   return std::visit(
       Overloaded{
-          [&](const item::Calls& calls) { return replay_calls(space, calls, event, *output_, options_.fast_path); },
+          [&](const item::Calls& calls) {
+            return replay_calls(space, calls, event, *output_, options_.fast_path);
+          },
           [&](const item::Instruction& trap) { return replay_instruction(space, trap, event); },
           [&](const item::Signal& signal) { return replay_signal(space, signal, event); },
           [&](const item::Digest& digest) { return check_memory(space, digest); },
+          [&](const item::CpuTime& time) {
+            space.state.cpu_time = time;
+            return applied();
+          },
           [&](const item::Exit&) { return end(); },
           [&](const item::LeaveByExec&) { return end(); },
           [&](const item::After&) { return applied(); },
@@ -194,7 +203,10 @@ void Replayer::report_progress() {
 
 Clock::time_point Replayer::tick() {
   const std::lock_guard lock{spaces_mutex_};
-  for (auto& [stream, space] : spaces_) space->cores.tick();
+  for (auto& [stream, space] : spaces_) {
+    space->cores.tick();
+    if (space->budget.is_spent()) kill(raw(space->host.tid()), SIGSTOP);
+  }
   return Clock::now() + CoreSharing::kTick;
 }
 

@@ -35,8 +35,8 @@ struct Divergence {
   std::uint64_t event = 0;
   int pid = 0;
   int tid = 0;
-  /// What differed: "event" (another one happened), "arguments", "data" (other registers, or the
-  /// bytes handed to the kernel) or "memory" (the digest). Later releases may add kinds.
+  /// What differed: "event" (another one happened, or none), "arguments", "data" (other registers,
+  /// or the bytes handed to the kernel) or "memory" (the digest). Later releases may add kinds.
   std::string kind;
   std::string recorded;           ///< One line for people; the wording may change.
   std::string replayed;           ///< Likewise.

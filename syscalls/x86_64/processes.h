@@ -55,7 +55,9 @@ inline constexpr Row kProcessRows[] = {
     {SYS_set_tid_address, "p", Blocks::kNever},
     {SYS_set_robust_list, "pz", Blocks::kNever},
     {SYS_get_robust_list, "ipp", Blocks::kNever, {writes<long>(Arg{1}), writes<long>(Arg{2})}},
-    {SYS_personality, "x", Blocks::kNever},
+    // READ_IMPLIES_EXEC would make mappings executable unseen. The top bit is set only to ask.
+    Row{SYS_personality, "x", Blocks::kNever}.unless_listed(by_int(Arg{0}, 0x8040'0000)),
+    refused({SYS_personality, 0x40'0000}, "x", EINVAL),
     {SYS_unshare, "x", Blocks::kNever},
     {SYS_setns, "ix", Blocks::kNever},
 

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <assert.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -32,6 +33,13 @@ int main(void) {
   assert(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
   run_hot(getppid());
   assert(mprotect(page, 4096, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
+  code[1] = SYS_getpid;
+  assert(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
+  run_hot(getpid());
+
+  const unsigned char other[] = {0xb8, SYS_getppid, 0, 0, 0};
+  assert(pwrite(open("/proc/self/mem", O_RDWR), other, 5, (off_t)code) == 5);
+  assert(mprotect(page, 4096, PROT_READ | PROT_WRITE | PROT_EXEC) == 0 && code[1] == SYS_getppid);
   code[1] = SYS_getpid;
   assert(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
   run_hot(getpid());

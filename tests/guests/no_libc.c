@@ -10,11 +10,14 @@ static unsigned long sum;
 
 static long call(long number, long a, long b, long c, long d) {
   register long r10 __asm__("r10") = d;
-  __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10) : "rcx", "r11", "memory");
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(a), "S"(b), "d"(c), "r"(r10)
+                   : "rcx", "r11", "memory");
   return number;
 }
 
-__attribute__((noinline)) static void draw(char *digit) {
+__attribute__((noinline)) static void draw(char* digit) {
   call(__NR_getrandom, (long)digit, 1, 0, 0);
   *digit = (char)('a' + (*digit & 15));
 }

@@ -37,9 +37,9 @@ item::SetRegisters any_registers() {
 
 // Of every kind but After. An OpenFile names content 0.
 Item any_item() {
-  static_assert(std::variant_size_v<Item> == 24, "add the new kind here");
+  static_assert(std::variant_size_v<Item> == 25, "add the new kind here");
   const FileId file{any_half()};
-  switch (below(23)) {
+  switch (below(24)) {
     case 0:
       return item::Calls{static_cast<std::uint32_t>(1 + below(9)), any_flag(), any_word(),
                          noise(9 + below(99))};
@@ -100,6 +100,8 @@ Item any_item() {
       return item::CloseFile{file};
     case 21:
       return item::Output{static_cast<Channel>(below(2)), any_bytes()};
+    case 22:
+      return item::CpuTime{any_word()};
     default:
       return item::Digest{any_word(), any_word(), {{any_address(), any_half()}}};
   }

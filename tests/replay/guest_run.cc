@@ -112,6 +112,7 @@ void check_replays(const Recorded& recorded, bool fast_path) {
     FAIL_CHECK(fmt::format("diverged at event {}: recorded {}, replayed {}", divergence->event,
                            divergence->recorded, divergence->replayed));
   }
+  CAPTURE(replayed.result.truncation);
   CHECK(replayed.result.verdict == Verdict::kFaithful);
   // In brackets, so that megabytes of output are never printed.
   CHECK((replayed.result.ending == recorded.ending));

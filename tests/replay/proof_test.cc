@@ -61,7 +61,8 @@ std::filesystem::path altered(const Recorded& recorded, const std::function<bool
 TEST_CASE("a divergence in output names the values, its stack and its cause, and prints nothing") {
   const Recorded recorded = record_guest("rdrand_printed");
   const Divergence divergence = divergence_of(recorded.log);
-  CHECK(divergence.kind == "data");
+  // A number with a leading zero takes printf another way, which shows in an earlier call.
+  CHECK((divergence.kind == "data" || divergence.kind == "arguments"));
   CHECK(divergence.recorded != divergence.replayed);
   CHECK(divergence.likely_cause.value_or("").starts_with("rdrand in generated code"));
   CHECK(divergence.stack.back().function == "_start");
@@ -85,6 +86,25 @@ TEST_CASE("a difference in memory is found at the exit, and along the way if the
   const Divergence divergence = divergence_of(recorded.log);
   CHECK(divergence.kind == "memory");
   CHECK(divergence.likely_cause.value_or("").starts_with("rdrand in hidden_without_exit+0x"));
+}
+
+TEST_CASE("a replay that diverges into an endless loop is stopped") {
+  const Recorded recorded = record_guest("spins_at_time_zero");
+  const auto time_zero = [](Item& item) {
+    auto* counter = std::get_if<item::Instruction>(&item);
+    return counter != nullptr && (counter->eax = counter->edx = 0, true);
+  };
+  const Divergence divergence = divergence_of(altered(recorded, time_zero));
+  CHECK(divergence.replayed.starts_with("no event"));
+  CHECK(divergence.stack.front().function == "_start");
+}
+
+TEST_CASE("a log of the first format version still replays") {
+  for (const bool fast_path : {true, false}) {
+    const Replayed replayed = replay_log(GUEST_SOURCES "/../replay/version_1.bin", fast_path);
+    CHECK(replayed.result.verdict == Verdict::kFaithful);
+    CHECK(replayed.output == "dhhcfilblflijkibmblmgfbpnpnkboed\n");
+  }
 }
 
 TEST_CASE("one wrong bit in what a log gives the guest does not go unnoticed") {

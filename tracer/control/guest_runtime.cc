@@ -27,9 +27,14 @@ Result<Mapping> share_area(Injector& injector, GuestAddress name) {
     return system_failure("set aside 2 MiB for the runtime");
   }
   DREC_TRY(file.write_at(0, runtime_image()));
-  DREC_TRY(injector.require("map the runtime, which needs the addresses 0x7fe00000 to 0x7fff0000",
-                            SYS_mmap, kRuntimeArea.start, kRuntimeArea.size, PROT_READ | PROT_WRITE,
-                            MAP_SHARED | MAP_FIXED_NOREPLACE, number, 0));
+  const std::int64_t mapped = DREC_TRY(
+      injector.attempt(SYS_mmap, kRuntimeArea.start, kRuntimeArea.size, PROT_READ | PROT_WRITE,
+                       MAP_SHARED | MAP_FIXED_NOREPLACE, number, 0));
+  if (mapped == -EEXIST) {
+    return failure("the program lies at {:#x}, where drec's runtime must; build it with -fPIE -pie",
+                   kRuntimeArea.start.value());
+  }
+  if (is_error(mapped)) return system_failure("map the runtime", static_cast<int>(-mapped));
   DREC_TRY(injector.require("make the runtime executable", SYS_mprotect, kRuntimeCode.start,
                             kRuntimeCode.size, PROT_READ | PROT_EXEC));
   DREC_TRY(injector.require("close the runtime's memory", SYS_close, number));

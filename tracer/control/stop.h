@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <variant>
 
+#include "base/address.h"
+
 namespace drec {
 
 struct SyscallEntry {
@@ -37,6 +39,10 @@ inline bool is_fault(const siginfo_t& info) {
   const int number = info.si_signo;
   return info.si_code > 0 && (number == SIGSEGV || number == SIGBUS || number == SIGFPE ||
                               number == SIGILL || number == SIGTRAP);
+}
+
+inline GuestAddress fault_address(const siginfo_t& info) {
+  return GuestAddress{reinterpret_cast<std::uint64_t>(info.si_addr)};
 }
 
 }  // namespace drec

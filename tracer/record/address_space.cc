@@ -21,7 +21,8 @@ AddressSpace::AddressSpace(Recorder& recorder, LiveTid task, RemoteMemory remote
                            GuestRuntime loaded)
     : memory(std::move(remote)),
       runtime(std::move(loaded)),
-      stream(recorder.log, StreamId{recorder.streams++}, runtime.shared(), recorder.fast_path),
+      stream(recorder.log, StreamId{recorder.streams++}, task, runtime.shared(),
+             recorder.fast_path),
       patcher(*this, recorder.files),
       files_(recorder.files),
       task_(task) {}

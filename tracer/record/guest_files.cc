@@ -19,6 +19,11 @@ Result<MappedFile*> add_file(StoppedGuest& guest, Descriptor descriptor, FileIde
   MappedFiles& files = guest.recorder.files;
   files.close_unused(guest.space.mappings, guest.space.stream);
   guest.descriptors().watch(identity);
+  if (guest.recorder.outputs.find(identity)) {
+    guest.recorder.warnings.add(
+        "the guest mapped its own stdout or stderr; the replay prints only what it wrote by "
+        "descriptor, and diverges if it read that through the mapping");
+  }
   return files.add(std::move(descriptor), identity, std::move(name), guest.space.stream);
 }
 

@@ -17,8 +17,8 @@ Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
   const int number = info.si_signo;
   const Registers registers = DREC_TRY(guest.stopped.registers());
   const ExtendedRegisters extended = DREC_TRY(read_extended_registers(guest.stopped));
-  const auto address = origin == Origin::kFault ? reinterpret_cast<std::uint64_t>(info.si_addr) : 0;
-  guest.space.stream.append_event(item::Signal{origin, number, info.si_code, GuestAddress{address}},
+  const GuestAddress address = origin == Origin::kFault ? fault_address(info) : GuestAddress{};
+  guest.space.stream.append_event(item::Signal{origin, number, info.si_code, address},
                                   hash_signal(number, registers, extended));
   if (guest.task.signal_actions.effect_of(number) == SignalEffect::kRunsHandler) {
     guest.task.activity = EnteringHandler{number, registers.sp()};

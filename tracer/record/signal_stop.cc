@@ -66,13 +66,14 @@ Result<> handle_call_trap(StoppedGuest& guest, const Trap& trap, const Registers
   return start_call(guest, call_site_at_stop(registers, legacy));
 }
 
-void record_instruction(StoppedGuest& guest, item::Instruction instruction,
+void record_instruction(StoppedGuest& guest, TrappedInstruction trapped,
                         const Registers& registers) {
+  item::Instruction& instruction = trapped.event;
   // These two tell the core, which must be one that the guest may run on.
   if (instruction.kind != item::Instruction::Kind::kRdtsc) guest.recorder.cores.share();
   execute_for_guest(instruction);
   guest.space.stream.append_event(instruction, hash_instruction(instruction, registers));
-  guest.stopped.set_registers(after_instruction(registers, instruction));
+  guest.stopped.set_registers(after_instruction(registers, trapped));
 }
 
 }  // namespace

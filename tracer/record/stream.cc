@@ -2,8 +2,12 @@
 
 namespace drec {
 
-Stream::Stream(LogWriter& log, StreamId id, SharedState& shared, bool fast_path)
-    : log_(log), id_(id), shared_(shared), event_limit_(fast_path ? UINT64_MAX : 0) {
+Stream::Stream(LogWriter& log, StreamId id, LiveTid process, SharedState& shared, bool fast_path)
+    : log_(log),
+      id_(id),
+      shared_(shared),
+      event_limit_(fast_path ? UINT64_MAX : 0),
+      cpu_clock_(process) {
   shared_.event_limit = event_limit_;
 }
 
@@ -53,8 +57,16 @@ void Stream::append_event(Item event) {
   for (Item& consequence : std::exchange(held_, {})) append_consequence(std::move(consequence));
 }
 
+void Stream::log_cpu_time() {
+  const std::int64_t used = cpu_clock_.elapsed().count();
+  if (used < logged_cpu_time_ + std::int64_t{item::CpuTime::kStep}) return;
+  logged_cpu_time_ = used;
+  log_.append(id_, item::CpuTime{static_cast<std::uint64_t>(used)});
+}
+
 void Stream::collect_locked() {
   const Progress now = shared_.progress.snapshot();
+  log_cpu_time();
   // Out of bounds only after a wild write by the guest. The replay will then diverge here.
   if (now.record_bytes <= collected_.record_bytes || now.record_bytes > shared_.records.size() ||
       now.events <= collected_.events) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/cpu_clock.h"
 #include "logformat/log_writer.h"
 #include "preload/shared_state.h"
 
@@ -12,7 +13,7 @@ namespace drec {
 
 class Stream {
  public:
-  Stream(LogWriter& log, StreamId id, SharedState& shared, bool fast_path);
+  Stream(LogWriter& log, StreamId id, LiveTid process, SharedState& shared, bool fast_path);
 
   StreamId id() const { return id_; }
   std::uint64_t events() const { return collected_.events; }
@@ -44,6 +45,7 @@ class Stream {
   std::uint64_t advance(const EventHash& hash);
   void append_event(Item event);
   void collect_locked();
+  void log_cpu_time();
 
   LogWriter& log_;
   StreamId id_;
@@ -51,6 +53,8 @@ class Stream {
   std::uint64_t event_limit_;
   std::mutex mutex_;
   Progress collected_;
+  CpuClock cpu_clock_;
+  std::int64_t logged_cpu_time_ = 0;
   bool holding_ = false;
   std::vector<Item> held_;
 };

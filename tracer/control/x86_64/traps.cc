@@ -3,6 +3,7 @@
 #include <asm/prctl.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
@@ -21,7 +22,12 @@ constexpr std::uint8_t kHalt = 0xf4;
 
 constexpr Range kVsyscallPage{GuestAddress{0xffff'ffff'ff60'0000}, kPageSize};
 
-std::optional<Kind> decode(const std::array<std::uint8_t, 3>& code) {
+// REX, the segments, and the sizes of operand and address: they change nothing here.
+bool is_idle_prefix(std::uint8_t byte) {
+  return (byte & 0xf0) == 0x40 || (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64;
+}
+
+std::optional<Kind> decode(ByteView code) {
   if (code[0] == 0x0f && code[1] == 0x31) return Kind::kRdtsc;
   if (code[0] == 0x0f && code[1] == 0x01 && code[2] == 0xf9) return Kind::kRdtscp;
   if ((code[0] == 0x0f || code[0] == kHalt) && code[1] == 0xa2) return Kind::kCpuid;
@@ -39,24 +45,27 @@ Result<> plant_cpuid_trap(const RemoteMemory& memory, GuestAddress site) {
   return memory.write(site, bytes_of(kHalt));
 }
 
-std::optional<item::Instruction> trapped_instruction(const RemoteMemory& memory,
-                                                     const Registers& registers) {
-  std::array<std::uint8_t, 3> code{};
+std::optional<TrappedInstruction> trapped_instruction(const RemoteMemory& memory,
+                                                      const Registers& registers) {
+  std::array<std::uint8_t, 16> code{};
   memory.read_some(registers.ip(), code);
-  const std::optional<Kind> kind = decode(code);
+  const std::size_t prefixes =
+      std::find_if_not(code.begin(), code.end() - 3, is_idle_prefix) - code.begin();
+  const std::optional<Kind> kind = decode(ByteView{code}.subspan(prefixes));
   if (!kind) return std::nullopt;
   item::Instruction instruction{.kind = *kind, .address = registers.ip()};
   if (kind == Kind::kCpuid) {
     instruction.leaf = static_cast<std::uint32_t>(registers.rax);
     instruction.subleaf = static_cast<std::uint32_t>(registers.rcx);
   }
-  return instruction;
+  return TrappedInstruction{instruction, prefixes + (kind == Kind::kRdtscp ? 3 : 2)};
 }
 
-Registers after_instruction(Registers registers, const item::Instruction& instruction) {
+Registers after_instruction(Registers registers, const TrappedInstruction& trapped) {
+  const item::Instruction& instruction = trapped.event;
   constexpr std::uint64_t kResumeFlag = 1 << 16;  // Set by the fault.
   registers.rflags &= ~kResumeFlag;
-  registers.rip += instruction.kind == Kind::kRdtscp ? 3 : 2;
+  registers.rip += trapped.size;
   registers.rax = instruction.eax;
   registers.rdx = instruction.edx;
   if (instruction.kind != Kind::kRdtsc) registers.rcx = instruction.ecx;

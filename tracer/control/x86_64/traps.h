@@ -4,7 +4,6 @@
 #include <csignal>
 #include <optional>
 
-#include "hashcheck/event_hash.h"
 #include "logformat/items.h"
 #include "tracer/control/injector.h"
 #include "tracer/control/remote_memory.h"
@@ -17,16 +16,21 @@ Result<bool> enable_cpuid_faulting(Injector& injector);
 // Makes the cpuid at `site` fault in the same way, on any CPU.
 Result<> plant_cpuid_trap(const RemoteMemory& memory, GuestAddress site);
 
-// The rdtsc, rdtscp or cpuid at the task's ip, as an event with no results yet.
-std::optional<item::Instruction> trapped_instruction(const RemoteMemory& memory,
-                                                     const Registers& registers);
+struct TrappedInstruction {
+  item::Instruction event;
+  std::uint64_t size = 0;
+};
+
+// The rdtsc, rdtscp or cpuid at the task's ip, with no results yet.
+std::optional<TrappedInstruction> trapped_instruction(const RemoteMemory& memory,
+                                                      const Registers& registers);
 
 // The signal that all three raise.
 inline bool is_protection_fault(const siginfo_t& info) {
   return info.si_signo == SIGSEGV && info.si_code == SI_KERNEL;
 }
 
-Registers after_instruction(Registers registers, const item::Instruction& instruction);
+Registers after_instruction(Registers registers, const TrappedInstruction& trapped);
 
 // A call into the vsyscall page has already returned when its SIGSYS arrives. This makes it a call
 // from an ordinary site. Nothing, if the signal is another.

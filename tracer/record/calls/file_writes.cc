@@ -94,7 +94,12 @@ CallPlan plan_mapped_write(StoppedGuest& guest, Handling handling, const Call& c
   return {.buffers = CallPlan::Buffers::kHashedBefore, .conclude = conclude};
 }
 
-CallPlan plan_own_memory_write(Handling handling, const Call& call) {
+// The guest may be about to rewrite code that drec has patched.
+Result<CallPlan> plan_own_memory_write(StoppedGuest& guest, Handling handling, const Call& call) {
+  if (call.number == SYS_write || call.number == SYS_pwrite64) {
+    const GuestAddress start{DREC_TRY(end_of_write(guest, handling, call, 0, 0))};
+    DREC_TRY(guest.space.patcher.vacate(guest.stopped, {start, call.args[2]}));
+  }
   CallPlan plan = on_success([=](StoppedGuest& after, std::int64_t count) -> Result<> {
     const GuestAddress end{DREC_TRY(end_of_write(after, handling, call, count, 0))};
     after.space.log_memory(Range::between(end - count, end));
@@ -128,7 +133,7 @@ Result<CallPlan> plan_descriptor_write(StoppedGuest& guest, Handling handling, c
     const auto status = GuestDescriptor{guest.task.tid, descriptor}.status();
     const FileIdentity identity = status ? identity_of(*status) : FileIdentity{};
     if (identity == identity_of_own_memory(guest.space)) {
-      return plan_own_memory_write(handling, call);
+      return plan_own_memory_write(guest, handling, call);
     }
     MappedFile* file = guest.recorder.files.find(identity);
     if (file != nullptr && !file->copied) return plan_mapped_write(guest, handling, call, *file);

@@ -31,6 +31,23 @@ void note_writable(StoppedGuest& guest, Range range, int protection) {
   }
 }
 
+// Stores to a shared file mapping are bytes handed to the kernel. Once the range is gone or
+// read-only no digest sees them, so the call that ends them hashes them.
+Result<CallPlan> proving_stores(StoppedGuest& guest, Range range, CallPlan plan) {
+  constexpr std::uint64_t kMostHashedWhole = std::uint64_t{64} << 20;  // A digest skips holes.
+  std::uint64_t size = 0;
+  for (const FileMapping& mapping : guest.space.mappings.within(range)) {
+    if (!mapping.shared || (mapping.protection & PROT_WRITE) == 0) continue;
+    plan.further_inputs.push_back(mapping.range);
+    size += mapping.range.size;
+  }
+  if (size > kMostHashedWhole) {
+    plan.further_inputs.clear();
+    DREC_TRY(guest.space.log_digest(guest.stopped));
+  }
+  return plan;
+}
+
 Result<> log_mmap(StoppedGuest& guest, const Call& call, GuestAddress start) {
   const std::uint64_t flags = call.args[3];
   item::MapMemory map{.range = pages(start.value(), call.args[1]),
@@ -90,24 +107,25 @@ Result<CallPlan> plan_mmap(StoppedGuest& guest, const Call& call) {
   if ((flags & MAP_TYPE) == kDroppable) return CallPlan{.answer = -EINVAL};
   // As on a machine that has set no huge pages aside, which the replaying one may be.
   if ((flags & MAP_HUGETLB) != 0) return CallPlan{.answer = -ENOMEM};
-  if ((flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0) {
-    const Range range = pages(call.args[0], call.args[1]);
-    if (range.overlaps(kRuntimeArea)) return refuse(guest, ENOMEM, kRuntimeAreaName);
-    DREC_TRY(guest.space.patcher.vacate(guest.stopped, range));
-  }
-  return on_success([call](StoppedGuest& after, std::int64_t start) {
-    return log_mmap(after, call, GuestAddress{static_cast<std::uint64_t>(start)});
-  });
+  const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
+  const Range replaced = fixed ? pages(call.args[0], call.args[1]) : Range{};
+  if (replaced.overlaps(kRuntimeArea)) return refuse(guest, ENOMEM, kRuntimeAreaName);
+  DREC_TRY(guest.space.patcher.vacate(guest.stopped, replaced));
+  return proving_stores(
+      guest, replaced, on_success([call](StoppedGuest& after, std::int64_t start) {
+        return log_mmap(after, call, GuestAddress{static_cast<std::uint64_t>(start)});
+      }));
 }
 
 Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call) {
   const Range range = pages(call.args[0], call.args[1]);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, range));
   if (!range.overlaps(kRuntimeArea) || range.start != range.start.page_start()) {
-    return on_success([range](StoppedGuest& after, std::int64_t) -> Result<> {
-      after.space.log(item::UnmapMemory{range});
-      return {};
-    });
+    return proving_stores(guest, range,
+                          on_success([range](StoppedGuest& after, std::int64_t) -> Result<> {
+                            after.space.log(item::UnmapMemory{range});
+                            return {};
+                          }));
   }
   // The guest believes that nothing is there, so it gets the rest unmapped.
   Injector injector{guest.stopped};
@@ -126,14 +144,16 @@ Result<CallPlan> plan_mprotect(StoppedGuest& guest, const Call& call) {
   if (asked.overlaps(kRuntimeArea)) return CallPlan{.answer = -ENOMEM};
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, asked));
   const int protection = static_cast<int>(call.args[2] & (kRights | PROT_GROWSDOWN));
-  return CallPlan{.conclude = [=](StoppedGuest& after, std::int64_t result) -> Result<> {
+  const auto conclude = [=](StoppedGuest& after, std::int64_t result) -> Result<> {
     if (is_error(result) && result != -ENOMEM && result != -EACCES) return {};
     const Range range = result == 0 ? asked : DREC_TRY(part_protected(after, asked, protection));
     if (range.empty()) return {};
     after.space.log(item::ProtectMemory{range, protection});
     note_writable(after, range, protection);
     return prepare_new_code(after, range, protection);
-  }};
+  };
+  const Range sealed = (protection & PROT_WRITE) == 0 ? asked : Range{};
+  return proving_stores(guest, sealed, {.conclude = conclude});
 }
 
 Result<CallPlan> plan_mremap(StoppedGuest& guest, const Call& call) {

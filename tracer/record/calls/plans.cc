@@ -1,5 +1,8 @@
 #include "tracer/record/calls/plans.h"
 
+#include <sched.h>
+#include <sys/syscall.h>
+
 #include <cstring>
 
 #include "base/error.h"
@@ -107,6 +110,11 @@ Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call
       return plan_departure(guest);
     case Handling::kNewTask:
       break;
+  }
+  if (call.number == SYS_clone && (call.args[0] & CLONE_UNTRACED) != 0) {
+    return failure(
+        "the guest started a task to trace itself, as a sanitizer's leak check does, and this "
+        "version of drec records only one task; set ASAN_OPTIONS=detect_leaks=0");
   }
   return failure(
       "the guest called {} to start another process or thread, and this version of drec records "
