@@ -10,6 +10,7 @@
 #include "base/process_maps.h"
 #include "preload/images.h"
 #include "tracer/control/injector.h"
+#include "tracer/control/x86_64/bootstrap_pass.h"
 #include "tracer/control/x86_64/instructions.h"
 
 namespace drec {
@@ -17,28 +18,31 @@ namespace {
 
 constexpr GuestAddress kSharedState = kRuntimeCode.end();
 
+struct MappedArea {
+  Descriptor file;
+  std::uint64_t guest_descriptor;
+};
+
 // The guest makes the file and drec opens it, since the guest may lack the right to do the reverse.
-Result<Mapping> share_area(Injector& injector, GuestAddress name) {
-  const std::uint64_t number = DREC_TRY(
-      injector.require("create the runtime's memory", SYS_memfd_create, name, MFD_CLOEXEC));
-  const Descriptor file =
+Result<MappedArea> map_area(Injector injector, GuestAddress name) {
+  constexpr std::uint64_t kPass = std::uint64_t{kBootstrapPass} << 32;
+  const std::uint64_t number = DREC_TRY(injector.require(
+      "create the runtime's memory", SYS_memfd_create, name, MFD_CLOEXEC, 0, 0, kPass));
+  Descriptor file =
       DREC_TRY(Descriptor::open(proc_path(injector.tid(), fmt::format("fd/{}", number)), O_RDWR));
   if (ftruncate(file.get(), kRuntimeArea.size) != 0) {
     return system_failure("set aside 2 MiB for the runtime");
   }
   DREC_TRY(file.write_at(0, runtime_image()));
   const std::int64_t mapped = DREC_TRY(
-      injector.attempt(SYS_mmap, kRuntimeArea.start, kRuntimeArea.size, PROT_READ | PROT_WRITE,
-                       MAP_SHARED | MAP_FIXED_NOREPLACE, number, 0));
+      injector.attempt(SYS_mmap, kRuntimeArea.start, kRuntimeArea.size, PROT_READ | PROT_EXEC,
+                       MAP_SHARED | MAP_FIXED_NOREPLACE, kPass | number, 0));
   if (mapped == -EEXIST) {
     return failure("the program lies at {:#x}, where drec's runtime must; build it with -fPIE -pie",
                    kRuntimeArea.start.value());
   }
   if (is_error(mapped)) return system_failure("map the runtime", static_cast<int>(-mapped));
-  DREC_TRY(injector.require("make the runtime executable", SYS_mprotect, kRuntimeCode.start,
-                            kRuntimeCode.size, PROT_READ | PROT_EXEC));
-  DREC_TRY(injector.require("close the runtime's memory", SYS_close, number));
-  return Mapping::share(file, kRuntimeArea.size);
+  return MappedArea{std::move(file), number};
 }
 
 }  // namespace
@@ -52,10 +56,15 @@ Result<GuestRuntime> GuestRuntime::load(StoppedTask& task, const RemoteMemory& m
   const GuestAddress borrowed = DREC_TRY(task.registers()).ip().page_start();
   const Bytes original = memory.read_some({borrowed, bootstrap.size()});
   DREC_TRY(memory.write(borrowed, bootstrap));
-  Injector injector{task, borrowed};
-  GuestRuntime runtime{DREC_TRY(share_area(injector, borrowed + kCallInstructionSize))};
+  const MappedArea area =
+      DREC_TRY(map_area(Injector{task, borrowed}, borrowed + kCallInstructionSize));
   DREC_TRY(memory.write(borrowed, original));
 
+  Injector injector{task};
+  DREC_TRY(injector.require("make the runtime's state writable", SYS_mprotect, kSharedState,
+                            kRuntimeArea.end() - kSharedState, PROT_READ | PROT_WRITE));
+  DREC_TRY(injector.require("close the runtime's memory", SYS_close, area.guest_descriptor));
+  GuestRuntime runtime{DREC_TRY(Mapping::share(area.file, kRuntimeArea.size))};
   runtime.shared().running_frame =
       kSharedState + offsetof(SharedState, task) + offsetof(TaskState, frame);
   runtime.shared().mode = mode;

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/kernel_features.h"
+#include "tracer/control/x86_64/bootstrap_pass.h"
 
 namespace drec {
 namespace {
@@ -35,7 +36,12 @@ sock_filter branch(std::uint16_t test, std::uint64_t value, std::uint8_t if_true
 // Written out because libseccomp cannot test the instruction pointer.
 std::vector<sock_filter> filter_program(FilteredCalls calls) {
   if (calls == FilteredCalls::kAllOutsideGate) {
-    return {load(kIpHigh),
+    return {load(offsetof(seccomp_data, nr)),
+            branch(BPF_JEQ, SYS_memfd_create, 1, 0),
+            branch(BPF_JEQ, SYS_mmap, 0, 2),
+            load(offsetof(seccomp_data, args[4]) + 4),
+            branch(BPF_JEQ, kBootstrapPass, 5, 0),
+            load(kIpHigh),
             branch(BPF_JEQ, 0, 0, 4),
             load(kIpLow),
             branch(BPF_JGE, gate().start.value(), 0, 2),
