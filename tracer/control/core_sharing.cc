@@ -17,10 +17,14 @@ void set_affinity(LiveTid task, const cpu_set_t& cores) {
   sched_setaffinity(raw(task), sizeof cores, &cores);
 }
 
+cpu_set_t only(std::uint32_t core) {
+  cpu_set_t cores{};
+  CPU_SET(core, &cores);
+  return cores;
+}
+
 std::uint32_t choose_core(const cpu_set_t& allowed, std::optional<std::uint32_t> wanted) {
   if (wanted && CPU_ISSET(*wanted, &allowed)) return *wanted;
-  const int current = sched_getcpu();
-  if (current >= 0 && CPU_ISSET(current, &allowed)) return current;
   std::uint32_t first = 0;
   while (first + 1 < CPU_SETSIZE && !CPU_ISSET(first, &allowed)) ++first;
   return first;
@@ -57,6 +61,7 @@ void CoreSharing::share() {
 void CoreSharing::release() {
   const std::lock_guard lock{mutex_};
   release_locked();
+  set_affinity(supervisor_, supervisor_affinity_);
 }
 
 std::uint32_t CoreSharing::pin(std::optional<std::uint32_t> core) {
@@ -72,24 +77,26 @@ void CoreSharing::tick() {
   stops_since_tick_ = 0;
   if (pinned_core_) return;
   release_locked();
-  if (const std::optional<std::uint32_t> core = last_core_of(guest_)) workers_->keep_off(*core);
+  // Woken anywhere else, the supervisor would draw the guest there too, onto the workers' core.
+  if (const std::optional<std::uint32_t> core = last_core_of(guest_)) follow(*core);
 }
 
 void CoreSharing::share_locked(std::optional<std::uint32_t> wanted) {
   if (shared_core_) return;
   if (sched_getaffinity(raw(guest_), sizeof guest_affinity_, &guest_affinity_) != 0) return;
-  shared_core_ = choose_core(guest_affinity_, wanted);
-  cpu_set_t one{};
-  CPU_SET(*shared_core_, &one);
-  set_affinity(guest_, one);
-  set_affinity(supervisor_, one);
-  workers_->keep_off(*shared_core_);
+  shared_core_ = choose_core(guest_affinity_, wanted ? wanted : last_core_of(guest_));
+  set_affinity(guest_, only(*shared_core_));
+  follow(*shared_core_);
+}
+
+void CoreSharing::follow(std::uint32_t core) {
+  set_affinity(supervisor_, only(core));
+  workers_->keep_off(core);
 }
 
 void CoreSharing::release_locked() {
   if (!shared_core_) return;
   set_affinity(guest_, guest_affinity_);
-  set_affinity(supervisor_, supervisor_affinity_);
   shared_core_.reset();
 }
 

@@ -14,8 +14,8 @@
 
 namespace drec {
 
-// Sharing lapses at every tick, so the kernel can still balance a guest that computes. Nothing here
-// can fail: where the system refuses, stops are merely slower.
+// The guest is set free at every tick, so the kernel can still move it, and the supervisor follows.
+// Nothing here can fail: where the system refuses, stops are merely slower.
 class CoreSharing {
  public:
   static constexpr std::chrono::milliseconds kTick{100};
@@ -39,6 +39,7 @@ class CoreSharing {
  private:
   void share_locked(std::optional<std::uint32_t> wanted);
   void release_locked();
+  void follow(std::uint32_t core);
 
   std::mutex mutex_;
   LiveTid guest_;
