@@ -25,7 +25,7 @@ class CallsReplay {
         calls_(calls),
         first_event_(first_event),
         output_(output),
- fast_path_(fast_path),
+        fast_path_(fast_path),
         progress_{.chain = space.state.chain} {}
 
   Result<Comparison> run() {

@@ -4,7 +4,8 @@ import os
 import signal
 import stat
 
-from harness import LOG, PROGRAMS, DrecTest, after, guest_part, needs_rdrand, python, shell
+from harness import (LOG, PROGRAMS, DrecTest, after, guest_part, needs_rdrand, python, read_until,
+                     shell, state_of, wait_until)
 
 
 class Record(DrecTest):
@@ -119,6 +120,14 @@ class Record(DrecTest):
         [warning] = self.json("info", LOG)["warnings"]
         self.assertIn(warning, recorded.stderr.decode())
         self.assertIn(warning, self.drec("info", LOG).stdout.decode())
+
+    def test_a_splice_to_stdout_may_have_to_wait_for_its_bytes(self):
+        guest = python("import os; print(os.getpid()); os.splice(0, 1, 100); print('done')")
+        process = self.start("record", "-o", LOG, "--", *guest)
+        first_line = read_until(process.stdout.fileno(), b"\n")
+        wait_until(lambda: state_of(int(first_line)) == "S")
+        self.assertEqual(self.finish(process, 0, feed=b"late\n").stdout, b"late\ndone\n")
+        self.assertEqual(self.drec("replay", LOG).stdout, first_line + b"late\ndone\n")
 
     def test_a_guest_that_forks_is_ended_and_replays_up_to_there(self):
         recorded = self.record(python("import os; print('before'); os.fork(); print('after')"),
