@@ -4,19 +4,20 @@
 #include <stdio.h>
 #include <time.h>
 
+enum { TIMERS = 8 };
+
 int main(void) {
-  timer_t timer;
-  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
-  const struct timespec period = {.tv_nsec = 5000000};
-  assert(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
-  assert(timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL) == 0);
-  // Some kernels do not rearm a timer whose signal is ignored, so it is waited for.
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, SIGCONT);
-  sigprocmask(SIG_BLOCK, &set, NULL);
-  for (int i = 0; i < 10; i++) {
-    assert(sigwaitinfo(&set, NULL) == SIGCONT && raise(SIGSTOP) == 0);
+  for (int round = 0; round < 5; round++) {
+    // Later and later, since one that fires before the stop is of no use.
+    timer_t timers[TIMERS];
+    for (long i = 0, milliseconds = 5; i < TIMERS; i++, milliseconds *= 3) {
+      struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
+      const struct timespec delay = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+      assert(timer_create(CLOCK_MONOTONIC, &event, timers + i) == 0);
+      assert(timer_settime(timers[i], 0, &(struct itimerspec){.it_value = delay}, NULL) == 0);
+    }
+    assert(raise(SIGSTOP) == 0);
+    for (int i = 0; i < TIMERS; i++) assert(timer_delete(timers[i]) == 0);
     printf("%ld\n", clock());
   }
 }

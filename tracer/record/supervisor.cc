@@ -46,9 +46,7 @@ Ending Supervisor::run(StoppedTask first) {
 
 Result<Ending> Supervisor::supervise(StoppedTask first) {
   tasks_.emplace(first.tid(), RecordedTask{first.tid(), Execing{}, {}, SignalActions::inherited()});
-  const Clock::time_point first_tick =
-      std::min(Clock::now() + CoreSharing::kTick, deadline_.value_or(Clock::time_point::max()));
-  const auto ticker = DREC_TRY(Ticker::start(first_tick, [this] { return tick(); }));
+  const auto ticker = DREC_TRY(Ticker::start(next_tick(), [this] { return tick(); }));
   recorder_.cores.share();  // Starting a program is nothing but stops.
   advance({std::move(first), SyscallExit{}});
   for (;;) {
@@ -146,6 +144,10 @@ Clock::time_point Supervisor::tick() {
   for (auto& [tid, task] : tasks_) {
     if (task.space) task.space->tick();
   }
+  return next_tick();
+}
+
+Clock::time_point Supervisor::next_tick() const {
   return std::min(Clock::now() + CoreSharing::kTick, deadline_.value_or(Clock::time_point::max()));
 }
 

@@ -32,6 +32,7 @@ class Supervisor {
   Result<> enter_program(RecordedTask& task, StoppedTask& stopped);
   Result<Ending> handle_death(const TaskDied& death);
   Ticker::Clock::time_point tick();
+  Ticker::Clock::time_point next_tick() const;
 
   Recorder recorder_;
   const Child& child_;

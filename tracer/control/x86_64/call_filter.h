@@ -8,7 +8,7 @@
 
 namespace drec {
 
-// Syscall user dispatch does this for a tenth of the cost of a seccomp filter that tests the
+// Syscall user dispatch does this for about a tenth of the cost of a seccomp filter that tests the
 // instruction pointer, and before any outer filter can refuse the call. It ends at exec. False if
 // the system lacks it.
 Result<bool> dispatch_calls(Injector& injector);

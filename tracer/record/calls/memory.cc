@@ -111,21 +111,21 @@ Result<CallPlan> plan_mmap(StoppedGuest& guest, const Call& call) {
   const Range replaced = fixed ? pages(call.args[0], call.args[1]) : Range{};
   if (replaced.overlaps(kRuntimeArea)) return refuse(guest, ENOMEM, kRuntimeAreaName);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, replaced));
-  return proving_stores(
-      guest, replaced, on_success([call](StoppedGuest& after, std::int64_t start) {
-        return log_mmap(after, call, GuestAddress{static_cast<std::uint64_t>(start)});
-      }));
+  CallPlan plan = on_success([call](StoppedGuest& after, std::int64_t start) {
+    return log_mmap(after, call, GuestAddress{static_cast<std::uint64_t>(start)});
+  });
+  return proving_stores(guest, replaced, std::move(plan));
 }
 
 Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call) {
   const Range range = pages(call.args[0], call.args[1]);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, range));
   if (!range.overlaps(kRuntimeArea) || range.start != range.start.page_start()) {
-    return proving_stores(guest, range,
-                          on_success([range](StoppedGuest& after, std::int64_t) -> Result<> {
-                            after.space.log(item::UnmapMemory{range});
-                            return {};
-                          }));
+    CallPlan plan = on_success([range](StoppedGuest& after, std::int64_t) -> Result<> {
+      after.space.log(item::UnmapMemory{range});
+      return {};
+    });
+    return proving_stores(guest, range, std::move(plan));
   }
   // The guest believes that nothing is there, so it gets the rest unmapped.
   Injector injector{guest.stopped};
@@ -162,17 +162,17 @@ Result<CallPlan> plan_mremap(StoppedGuest& guest, const Call& call) {
   if (kRuntimeArea.contains(from.start) || from.overlaps(kRuntimeArea)) {
     return CallPlan{.answer = -EFAULT};
   }
+  const Range replaced = (flags & MREMAP_FIXED) != 0 ? pages(call.args[4], call.args[2]) : Range{};
+  if (replaced.overlaps(kRuntimeArea)) return refuse(guest, ENOMEM, kRuntimeAreaName);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, from));
-  if ((flags & MREMAP_FIXED) != 0) {
-    const Range to = pages(call.args[4], call.args[2]);
-    if (to.overlaps(kRuntimeArea)) return refuse(guest, ENOMEM, kRuntimeAreaName);
-    DREC_TRY(guest.space.patcher.vacate(guest.stopped, to));
-  }
-  return on_success([=](StoppedGuest& after, std::int64_t start) {
+  DREC_TRY(guest.space.patcher.vacate(guest.stopped, replaced));
+  CallPlan plan = on_success([=](StoppedGuest& after, std::int64_t start) {
     const Range to = pages(start, call.args[2]);
     after.space.log(item::RemapMemory{from, to, (flags & MREMAP_DONTUNMAP) != 0});
     return prepare_code_again(after, to);
   });
+  const Range cut_off = Range::between(from.start + round_up_to_page(call.args[2]), from.end());
+  return proving_stores(guest, cut_off, DREC_TRY(proving_stores(guest, replaced, std::move(plan))));
 }
 
 Result<CallPlan> plan_madvise(StoppedGuest& guest, const Call& call) {
