@@ -75,6 +75,8 @@ Result<> Descriptor::write_at(std::uint64_t offset, ByteView bytes) const {
   while (done < bytes.size()) {
     const ssize_t count = pwrite(number_, bytes.data() + done, bytes.size() - done,
                                  static_cast<off_t>(offset + done));
+    // The memory file of a process that has died takes nothing, and gives no error.
+    if (count == 0) return system_failure("write a file", EIO);
     if (count < 0 && errno != EINTR) return system_failure("write a file");
     if (count > 0) done += static_cast<std::size_t>(count);
   }
