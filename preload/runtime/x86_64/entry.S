@@ -11,6 +11,16 @@
 #define NEXT_RETURN 1
 #define NEXT_ISSUE_CALL 2
 
+// From the frame in r11.
+  .macro load_arguments
+  mov DREC_FRAME_RDI(%r11), %rdi
+  mov DREC_FRAME_RSI(%r11), %rsi
+  mov DREC_FRAME_RDX(%r11), %rdx
+  mov DREC_FRAME_R10(%r11), %r10
+  mov DREC_FRAME_R8(%r11), %r8
+  mov DREC_FRAME_R9(%r11), %r9
+  .endm
+
   .section .text.entry, "ax"
 
 // The image starts with its RuntimeLandmarks.
@@ -61,12 +71,7 @@ frame_complete:
 // Inline, because on many CPUs each `ret` across a system call is mispredicted.
   mov (%rsp), %r11
   mov DREC_FRAME_RAX(%r11), %rax
-  mov DREC_FRAME_RDI(%r11), %rdi
-  mov DREC_FRAME_RSI(%r11), %rsi
-  mov DREC_FRAME_RDX(%r11), %rdx
-  mov DREC_FRAME_R10(%r11), %r10
-  mov DREC_FRAME_R8(%r11), %r8
-  mov DREC_FRAME_R9(%r11), %r9
+  load_arguments
   jmp guest_syscall
 call_issued:
   call drec_after_call
@@ -88,12 +93,7 @@ finished:
   mov %al, %ah
   sahf
   mov DREC_FRAME_RESULT(%r11), %rax
-  mov DREC_FRAME_RDI(%r11), %rdi
-  mov DREC_FRAME_RSI(%r11), %rsi
-  mov DREC_FRAME_RDX(%r11), %rdx
-  mov DREC_FRAME_R10(%r11), %r10
-  mov DREC_FRAME_R8(%r11), %r8
-  mov DREC_FRAME_R9(%r11), %r9
+  load_arguments
   mov DREC_FRAME_RIP(%r11), %rcx
   mov DREC_FRAME_RSP(%r11), %rsp
   mov $DREC_R11_AFTER_CALL, %r11d
