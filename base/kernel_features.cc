@@ -12,12 +12,16 @@ std::string_view name_of(KernelFeature feature) {
   switch (feature) {
     case KernelFeature::kCpuidFaulting:
       return "cpuid-faulting";
+    case KernelFeature::kDebugRegisters:
+      return "debug-registers";
     case KernelFeature::kPagemapScan:
       return "pagemap-scan";
     case KernelFeature::kSyscallDispatch:
+      return "syscall-dispatch";
+    case KernelFeature::kWriteTracking:
       break;
   }
-  return "syscall-dispatch";
+  return "write-tracking";
 }
 
 }  // namespace

@@ -6,8 +6,10 @@ namespace drec {
 
 enum class KernelFeature {
   kCpuidFaulting,    // "cpuid-faulting"
+  kDebugRegisters,   // "debug-registers"
   kPagemapScan,      // "pagemap-scan"
   kSyscallDispatch,  // "syscall-dispatch"
+  kWriteTracking,    // "write-tracking"
 };
 
 // Whether drec may try the feature. The system may still lack it.

@@ -115,6 +115,8 @@ void append_json_line(std::string& lines, const Event& event) {
   append_ascii_string(lines, event.name);
   lines += R"(,"result":)";
   lines += event.result ? fmt::to_string(*event.result) : "null";
+  lines += R"(,"position":)";
+  lines += event.position ? fmt::format(R"("{:#x}")", *event.position) : "null";
   lines += R"(,"text":)";
   append_ascii_string(lines, event.text);
   lines += "}\n";

@@ -9,11 +9,20 @@ namespace {
 
 constexpr std::size_t kFixedWeight = 384;
 constexpr std::size_t kComponentWeight = 32;
+constexpr std::size_t kPageWeight = 12;
 constexpr std::uint32_t kComponentCount = 64;  // The bits of XCR0.
 constexpr int kLastSignal = 64;
 constexpr int kLastExitStatus = 255;
 
 static_assert(sizeof(Item) < kFixedWeight);
+
+std::size_t variable_size(const ExtendedRegisters& registers) {
+  std::size_t size = 0;
+  for (const auto& component : registers.components) {
+    size += kComponentWeight + component.bytes.size();
+  }
+  return size;
+}
 
 std::size_t variable_size(const Item& item) {
   return std::visit(
@@ -23,12 +32,12 @@ std::size_t variable_size(const Item& item) {
           [](const item::WriteMemory& write) { return write.bytes.size(); },
           [](const item::CpuidSites& sites) { return std::span{sites.addresses}.size_bytes(); },
           [](const item::SetRegisters& set) {
-            std::size_t size = 0;
-            if (!set.extended) return size;
-            for (const auto& component : set.extended->components) {
-              size += kComponentWeight + component.bytes.size();
-            }
-            return size;
+            return set.extended ? variable_size(*set.extended) : 0;
+          },
+          [](const item::Position& position) {
+            return variable_size(position.extended) + position.code.size() +
+                   std::span{position.witnesses}.size_bytes() +
+                   position.changed_pages.size() * kPageWeight;
           },
           [](const item::OpenFile& open) { return open.path.size(); },
           [](const item::WriteFile& write) { return write.bytes.size(); },
@@ -49,6 +58,20 @@ bool fits_file(std::uint64_t offset, std::uint64_t size) {
 }
 
 bool is_signal(int number) { return number >= 1 && number <= kLastSignal; }
+
+bool has_valid_fields(const ExtendedRegisters& registers) {
+  return std::ranges::all_of(registers.components,
+                             [](const auto& part) { return part.index < kComponentCount; });
+}
+
+bool has_valid_fields(const item::Position& position) {
+  using item::Position;
+  const auto& pages = position.changed_pages;
+  return has_valid_fields(position.extended) && position.code.size() <= Position::kMaxCode &&
+         position.witnesses.size() <= Position::kMaxWitnesses &&
+         pages.size() <= Position::kMaxChangedPages &&
+         std::ranges::is_sorted(pages, {}, &Position::Page::address);
+}
 
 bool has_valid_fields(const Item& item) {
   return std::visit(
@@ -74,10 +97,9 @@ bool has_valid_fields(const Item& item) {
             return fits_memory({write.address, write.bytes.size()});
           },
           [](const item::SetRegisters& set) {
-            return !set.extended || std::ranges::all_of(set.extended->components, [](auto& part) {
-              return part.index < kComponentCount;
-            });
+            return !set.extended || has_valid_fields(*set.extended);
           },
+          [](const item::Position& position) { return has_valid_fields(position); },
           [](const item::WriteFile& write) { return fits_file(write.offset, write.bytes.size()); },
           [](const item::ResizeFile& resize) { return fits_file(0, resize.size); },
           [](const item::ClearFile& clear) { return fits_file(clear.offset, clear.size); },

@@ -1,5 +1,5 @@
-// What a stream holds. An item is either an event, which the guest runs up to, or a consequence
-// of the event before it, which is applied or checked before the guest runs on.
+// What a stream holds. An item is an event or a position, which the guest runs up to, or a
+// consequence of the event before it, which is applied or checked before the guest runs on.
 #pragma once
 
 #include <cstdint>
@@ -44,8 +44,8 @@ struct Instruction {
 // A handler's frame and registers follow as consequences.
 struct Signal {
   enum class Origin : std::uint8_t {
-    kFault,       // An instruction raised it, and does so again on replay.
-    kAfterEvent,  // It came before the guest ran on from the previous event.
+    kFault,  // An instruction raised it, and does so again on replay.
+    kSent,   // It came where the guest stands: at the previous event, or at a position.
   };
   Origin origin = Origin::kFault;
   std::int32_t number = 0;
@@ -55,11 +55,41 @@ struct Signal {
   bool operator==(const Signal&) const = default;
 };
 
-// The process is gone. A replay runs no guest code between the previous event and this one.
+// The process is gone. It died where the guest stands.
 struct Exit {
   bool killed = false;
   std::int32_t code = 0;  // The exit status, or the signal.
   bool operator==(const Exit&) const = default;
+};
+
+// An instant between two events: the first at which the guest has these registers and this memory.
+// It is no event itself, but the place of the next one.
+struct Position {
+  static constexpr std::size_t kMaxCode = 32;
+  static constexpr std::size_t kMaxWitnesses = 64;
+  static constexpr std::size_t kMaxChangedPages = std::size_t{1} << 17;
+
+  struct Witness {
+    GuestAddress address;
+    std::uint64_t value = 0;
+    bool operator==(const Witness&) const = default;
+  };
+  struct Page {
+    GuestAddress address;
+    std::uint32_t hash = 0;  // The low bits of its hash in the digest. 0 if it is all zeros.
+    bool operator==(const Page&) const = default;
+  };
+
+  Registers general{};  // Without orig_rax, which reads as 0.
+  ExtendedRegisters extended{};
+  std::uint64_t low = 0, high = 0;  // The digest.
+
+  // The rest only guides the search.
+  std::uint64_t nanoseconds = 0;      // At least the processor time since the previous event.
+  Bytes code{};                       // What lies at the ip.
+  std::vector<Witness> witnesses{};   // Words that probably changed a moment ago.
+  std::vector<Page> changed_pages{};  // Since the stream's previous position. Addresses ascend.
+  bool operator==(const Position&) const = default;
 };
 
 // Order and identity.
@@ -227,7 +257,7 @@ using Item =
                  item::ProtectMemory, item::RemapMemory, item::DiscardMemory, item::WriteMemory,
                  item::CpuidSites, item::SetRegisters, item::SetStackLimit, item::PinToCore,
                  item::OpenFile, item::WriteFile, item::ResizeFile, item::ClearFile,
-                 item::CloseFile, item::Output, item::Digest, item::CpuTime>;
+                 item::CloseFile, item::Output, item::Digest, item::CpuTime, item::Position>;
 
 inline std::uint64_t count_events(const Item& item) {
   if (const auto* calls = std::get_if<item::Calls>(&item)) return calls->count;

@@ -66,6 +66,7 @@ struct Item {
     output @22 :Output;
     digest @23 :Digest;
     cpuTime @24 :CpuTime;
+    position @25 :Position;
   }
 }
 
@@ -98,7 +99,7 @@ struct Instruction {
 struct Signal {
   enum Origin {
     fault @0;
-    afterEvent @1;
+    sent @1;
   }
   origin @0 :Origin;
   number @1 :Int32;
@@ -110,6 +111,22 @@ struct Signal {
 struct Exit {
   killed @0 :Bool;
   code @1 :Int32;
+}
+
+struct Position {
+  struct Witness {
+    address @0 :UInt64;
+    value @1 :UInt64;
+  }
+  general @0 :GeneralRegisters;
+  extended @1 :ExtendedRegisters;
+  low @2 :UInt64;
+  high @3 :UInt64;
+  nanoseconds @4 :UInt64;
+  code @5 :Data;
+  witnesses @6 :List(Witness);
+  pageSteps @7 :List(UInt64);   # Each changed page's address, less the one before it.
+  pageHashes @8 :List(UInt32);  # One for each step.
 }
 
 # Order and identity.

@@ -21,7 +21,7 @@ static_assert(same(item::Instruction::Kind::kRdtsc, schema::Instruction::Kind::R
               same(item::Instruction::Kind::kRdtscp, schema::Instruction::Kind::RDTSCP) &&
               same(item::Instruction::Kind::kCpuid, schema::Instruction::Kind::CPUID));
 static_assert(same(item::Signal::Origin::kFault, schema::Signal::Origin::FAULT) &&
-              same(item::Signal::Origin::kAfterEvent, schema::Signal::Origin::AFTER_EVENT));
+              same(item::Signal::Origin::kSent, schema::Signal::Origin::SENT));
 static_assert(same(Channel::kStdout, schema::Output::Channel::STANDARD_OUTPUT) &&
               same(Channel::kStderr, schema::Output::Channel::STANDARD_ERROR));
 static_assert(same(Ending::Kind::kExited, schema::Ending::Kind::EXITED) &&
@@ -95,12 +95,28 @@ std::optional<Item> get(schema::Instruction::Reader in) {
 }
 
 std::optional<Item> get(schema::Signal::Reader in) {
-  if (in.getOrigin() > schema::Signal::Origin::AFTER_EVENT) return std::nullopt;
+  if (in.getOrigin() > schema::Signal::Origin::SENT) return std::nullopt;
   return item::Signal{static_cast<item::Signal::Origin>(in.getOrigin()), in.getNumber(),
                       in.getCode(), GuestAddress{in.getAddress()}, in.getChain()};
 }
 
 Item get(schema::Exit::Reader in) { return item::Exit{in.getKilled(), in.getCode()}; }
+
+Item get(schema::Position::Reader in) {
+  item::Position out{get(in.getGeneral()), get(in.getExtended()), in.getLow(),
+                     in.getHigh(),         in.getNanoseconds(),   to_bytes(in.getCode())};
+  for (const auto witness : in.getWitnesses()) {
+    out.witnesses.push_back({GuestAddress{witness.getAddress()}, witness.getValue()});
+  }
+  const auto steps = in.getPageSteps();
+  const auto hashes = in.getPageHashes();
+  GuestAddress address;
+  for (unsigned i = 0; i < std::min(steps.size(), hashes.size()); ++i) {
+    address = address + steps[i];
+    out.changed_pages.push_back({address, hashes[i]});
+  }
+  return out;
+}
 
 Item get(schema::After::Reader in) { return item::After{StreamId{in.getStream()}, in.getEvents()}; }
 
@@ -229,6 +245,8 @@ std::optional<Item> get(schema::Item::Reader in) {
       return get(in.getOutput());
     case Kind::DIGEST:
       return get(in.getDigest());
+    case Kind::POSITION:
+      return get(in.getPosition());
   }
   return std::nullopt;
 }

@@ -222,6 +222,29 @@ void put(ItemBuilder item, const item::Output& in) {
   out.setBytes(as_data(in.bytes));
 }
 
+void put(ItemBuilder item, const item::Position& in) {
+  auto out = item.initPosition();
+  put(out.initGeneral(), in.general);
+  put(out.initExtended(), in.extended);
+  out.setLow(in.low);
+  out.setHigh(in.high);
+  out.setNanoseconds(in.nanoseconds);
+  out.setCode(as_data(in.code));
+  auto witnesses = out.initWitnesses(count(in.witnesses));
+  for (unsigned i = 0; i < witnesses.size(); ++i) {
+    witnesses[i].setAddress(in.witnesses[i].address.value());
+    witnesses[i].setValue(in.witnesses[i].value);
+  }
+  auto steps = out.initPageSteps(count(in.changed_pages));
+  auto hashes = out.initPageHashes(count(in.changed_pages));
+  GuestAddress previous;
+  for (unsigned i = 0; i < steps.size(); ++i) {
+    const auto& [address, hash] = in.changed_pages[i];
+    steps.set(i, address - std::exchange(previous, address));
+    hashes.set(i, hash);
+  }
+}
+
 void put(ItemBuilder item, const item::Digest& in) {
   auto out = item.initDigest();
   out.setLow(in.low);

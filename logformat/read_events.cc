@@ -59,6 +59,7 @@ class EventLister {
     event_.kind = kind;
     event_.name = std::move(name);
     event_.text = std::move(text);
+    if (event_.position) event_.text += fmt::format(" at position {:#x}", *event_.position);
     event_.result = result;
     return visit_(event_);
   }
@@ -73,18 +74,22 @@ class EventLister {
 Result<std::string> read_events(const std::filesystem::path& log, const EventFilter& filter,
                                 const std::function<bool(const Event&)>& visit) {
   const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
-  std::map<StreamId, std::pair<RecordedTid, RecordedTid>> tasks;
+  std::map<StreamId, Event> upcoming;  // What is known of each stream's next event.
   while (const std::optional<StreamItem> next = DREC_TRY(reader->next())) {
     if (next->first_event > filter.to) return std::string{};
+    Event& known = upcoming[next->stream];
     if (const auto* start = std::get_if<item::StartProgram>(&next->item)) {
-      tasks[next->stream] = {start->pid, start->tid};
+      known.pid = raw(start->pid);
+      known.tid = raw(start->tid);
+    } else if (const auto* position = std::get_if<item::Position>(&next->item)) {
+      known.position = position->general.ip().value();
     }
-    if (next->first_event + count_events(next->item) <= filter.from) continue;
+    if (count_events(next->item) == 0) continue;
 
-    Event first;
+    Event first = known;
+    known.position.reset();
     first.number = next->first_event;
-    first.pid = raw(tasks[next->stream].first);
-    first.tid = raw(tasks[next->stream].second);
+    if (next->first_event + count_events(next->item) <= filter.from) continue;
     if (filter.pid && *filter.pid != first.pid) continue;
     const bool wants_more =
         DREC_TRY(std::visit(EventLister{filter, visit, std::move(first)}, next->item));

@@ -21,6 +21,7 @@ Result<LogInfo> read_info(const std::filesystem::path& log) {
       threads.insert(start->tid);
     }
     if (std::holds_alternative<item::Signal>(next->item)) ++info.signals;
+    if (std::holds_alternative<item::Position>(next->item)) ++info.positions;
   }
   info.format_version = reader->format_version();
   info.command = reader->header().command;

@@ -78,6 +78,14 @@ struct OutputHeader {
   PieceKind kind;
 };
 
+// What a probe keeps while a replay searches for a position.
+struct alignas(64) ProbeState {
+  std::array<std::uint8_t, 512> spilled;  // Vector registers, to be compared from memory.
+  std::array<std::uint64_t, 256> expected;
+  std::uint64_t rax, rcx, flags, rsp;
+  std::uint64_t costly_tests;  // How many it has made.
+};
+
 enum class RuntimeMode : std::uint32_t { kRecord, kReplay };
 
 struct SharedState {
@@ -89,6 +97,7 @@ struct SharedState {
   CommittedProgress progress;
   DescriptorClasses descriptors;
   TaskState task;
+  ProbeState probe;
   std::array<std::uint8_t, 8192>
       scratch;  // For the arguments of calls that the supervisor injects.
   std::array<std::uint8_t, std::size_t{1} << 20> records;

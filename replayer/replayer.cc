@@ -99,6 +99,7 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
           [&](const item::Instruction& trap) { return replay_instruction(space, trap, event); },
           [&](const item::Signal& signal) { return replay_signal(space, signal, event); },
           [&](const item::Digest& digest) { return check_memory(space, digest); },
+          [&](const item::Position&) { return applied(failure("this log holds a position")); },
           [&](const item::CpuTime& time) {
             space.state.cpu_time = time;
             return applied();

@@ -24,7 +24,7 @@ struct LogInfo {
   std::uint64_t processes = 0;
   std::uint64_t threads = 0;
   std::uint64_t signals = 0;
-  std::uint64_t positions = 0;
+  std::uint64_t positions = 0;    ///< Events that came in the middle of the guest's own code.
   std::uint64_t event_bytes = 0;  ///< As stored, after compression.
   std::uint64_t file_bytes = 0;   ///< Likewise, for the embedded files.
   std::vector<std::string> warnings;
@@ -43,6 +43,8 @@ struct Event {
   std::string name;  ///< Such as "openat", "rdtsc", "SIGSEGV" or "exit".
   /// What a call returned (-errno on failure), or the exit status. Otherwise absent.
   std::optional<std::int64_t> result;
+  /// For an event that interrupted the guest's own code, the address of the next instruction.
+  std::optional<std::uint64_t> position;
   std::string text;  ///< One line of printable ASCII in the manner of strace; it may change.
 };
 

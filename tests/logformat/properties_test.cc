@@ -35,11 +35,23 @@ item::SetRegisters any_registers() {
   return set;
 }
 
+item::Position any_position() {
+  const GuestAddress page = any_address();
+  return {any_registers().general,
+          {any_half(), {{2, any_bytes()}}},
+          any_word(),
+          any_word(),
+          any_word(),
+          noise(below(33), any_word()),
+          {{any_address(), any_word()}},
+          {{page, any_half()}, {page + any_size(), any_half()}}};
+}
+
 // Of every kind but After. An OpenFile names content 0.
 Item any_item() {
-  static_assert(std::variant_size_v<Item> == 25, "add the new kind here");
+  static_assert(std::variant_size_v<Item> == 26, "add the new kind here");
   const FileId file{any_half()};
-  switch (below(24)) {
+  switch (below(25)) {
     case 0:
       return item::Calls{static_cast<std::uint32_t>(1 + below(9)), any_flag(), any_word(),
                          noise(9 + below(99))};
@@ -102,6 +114,8 @@ Item any_item() {
       return item::Output{static_cast<Channel>(below(2)), any_bytes()};
     case 22:
       return item::CpuTime{any_word()};
+    case 23:
+      return any_position();
     default:
       return item::Digest{any_word(), any_word(), {{any_address(), any_half()}}};
   }

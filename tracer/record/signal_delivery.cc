@@ -28,16 +28,6 @@ Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
   return number;
 }
 
-// A signal that the guest never sees needs no record. An interrupted call is taken over all the
-// same, so that a second signal finds out how far it came.
-Result<int> pass_unseen_signal(StoppedGuest& guest, int signal,
-                               const std::optional<CallInRuntime>& call) {
-  if (call && call->result && is_restart(*call->result)) {
-    DREC_TRY(take_over_at_signal(guest, *call));
-  }
-  return signal;
-}
-
 }  // namespace
 
 Result<int> deliver_fault(StoppedGuest& guest, const siginfo_t& info) {
@@ -57,8 +47,10 @@ Result<int> deliver_sent_signal(StoppedGuest& guest, const siginfo_t& info) {
   const bool in_guest = std::holds_alternative<InGuest>(guest.task.activity);
   const std::optional<CallInRuntime> call =
       in_guest ? guest.space.runtime.find_call(registers) : std::nullopt;
-  if (effect == SignalEffect::kNone) return pass_unseen_signal(guest, 0, call);
-  if (effect == SignalEffect::kStops) return pass_unseen_signal(guest, number, call);
+  if (effect == SignalEffect::kNone || effect == SignalEffect::kStops) {
+    DREC_TRY(outlast_unseen_signal(guest, effect, call));
+    return effect == SignalEffect::kStops ? number : 0;
+  }
 
   if (call) {
     DREC_TRY(take_over_at_signal(guest, *call));
@@ -71,7 +63,7 @@ Result<int> deliver_sent_signal(StoppedGuest& guest, const siginfo_t& info) {
         signal_name(number));
   }
   if (std::holds_alternative<InCall>(guest.task.activity)) DREC_TRY(interrupt_call(guest));
-  return deliver(guest, info, Origin::kAfterEvent);
+  return deliver(guest, info, Origin::kSent);
 }
 
 Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
@@ -99,7 +91,7 @@ Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
     actions.set(SIGSEGV, {});
   }
   DREC_TRY(log_new_context(guest, registers));
-  return deliver(guest, info, Origin::kAfterEvent);
+  return deliver(guest, info, Origin::kSent);
 }
 
 Result<> log_new_context(StoppedGuest& guest, const Registers& registers) {

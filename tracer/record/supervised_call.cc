@@ -135,6 +135,12 @@ Result<> take_over_at_signal(StoppedGuest& guest, const CallInRuntime& call) {
   return {};
 }
 
+Result<> outlast_unseen_signal(StoppedGuest& guest, SignalEffect /*effect*/,
+                               const std::optional<CallInRuntime>& call) {
+  // Taken over, so that a second signal or a kill finds out how far the call came.
+  return call && call->result ? take_over_at_signal(guest, *call) : Result<>{};
+}
+
 Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result) {
   InCall& call = std::get<InCall>(guest.task.activity);
   if (call.row->handling == Handling::kSignalReturn) {

@@ -16,6 +16,11 @@ Result<> take_over_call(StoppedGuest& guest, const CallInRuntime& call);
 // signal.
 Result<> take_over_at_signal(StoppedGuest& guest, const CallInRuntime& call);
 
+// The task has stopped for a signal that needs no record, since it is ignored or only stops the
+// guest. `call` is what the stop found in the runtime.
+Result<> outlast_unseen_signal(StoppedGuest& guest, SignalEffect effect,
+                               const std::optional<CallInRuntime>& call);
+
 Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result);
 
 // A signal ends the call that the task is in. Puts the task at its own site, where delivering the
