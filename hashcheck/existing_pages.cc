@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/process_maps.h"
 #include "hashcheck/resident_pages.h"
 
 namespace drec {
@@ -87,12 +86,13 @@ Plan plan_for(const AddressSpaceView& space, const MapsEntry& mapping) {
 
 }  // namespace
 
-Result<std::vector<ExistingPages>> find_existing_pages(const AddressSpaceView& space) {
-  const std::vector<MapsEntry> maps = DREC_TRY(read_maps(space.task));
+Result<std::vector<ExistingPages>> find_existing_pages(const AddressSpaceView& space,
+                                                       std::span<const MapsEntry> mappings,
+                                                       std::span<const MapsEntry> all_maps) {
   std::vector<ExistingPages> existing;
   std::vector<MapsEntry> searched;
   std::vector<std::size_t> index_in_existing;
-  for (const MapsEntry& mapping : maps) {
+  for (const MapsEntry& mapping : mappings) {
     if ((mapping.protection & PROT_WRITE) == 0) continue;
     if (mapping.range.intersection(space.excluded) == mapping.range) continue;
     Plan plan = plan_for(space, mapping);
@@ -103,7 +103,7 @@ Result<std::vector<ExistingPages>> find_existing_pages(const AddressSpaceView& s
     existing.push_back(std::move(plan.pages));
   }
 
-  std::vector<PageRuns> resident = DREC_TRY(find_resident_pages(space.task, searched, maps));
+  std::vector<PageRuns> resident = DREC_TRY(find_resident_pages(space.task, searched, all_maps));
   for (std::size_t i = 0; i < resident.size(); ++i) {
     PageRuns& runs = existing[index_in_existing[i]].runs;
     resident[i].insert(resident[i].end(), runs.begin(), runs.end());

@@ -64,9 +64,15 @@ class PageHasher {
 
 Result<> for_each_page_hash(const AddressSpaceView& space,
                             const std::function<void(const PageHash&)>& visit) {
+  const std::vector<MapsEntry> maps = DREC_TRY(read_maps(space.task));
+  return for_each_page_hash(space, DREC_TRY(find_existing_pages(space, maps, maps)), visit);
+}
+
+Result<> for_each_page_hash(const AddressSpaceView& space, std::span<const ExistingPages> pages,
+                            const std::function<void(const PageHash&)>& visit) {
   const Range excluded = space.excluded;
   PageHasher hasher{space.memory, visit};
-  for (const ExistingPages& mapping : DREC_TRY(find_existing_pages(space))) {
+  for (const ExistingPages& mapping : pages) {
     for (const Range run : mapping.runs) {
       if (run.overlaps(excluded)) {
         hasher.hash(Range::between(run.start, excluded.start), mapping.may_pass_end_of_file);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "base/address.h"
 #include "base/descriptor.h"
@@ -37,6 +38,11 @@ inline constexpr std::uint64_t kSharedBytesAlwaysRead = std::uint64_t{64} << 20;
 
 // Visits the writable pages that are not all zero, in order of address.
 Result<> for_each_page_hash(const AddressSpaceView& space,
+                            const std::function<void(const PageHash&)>& visit);
+
+// The same for these pages alone, in their order.
+struct ExistingPages;
+Result<> for_each_page_hash(const AddressSpaceView& space, std::span<const ExistingPages> pages,
                             const std::function<void(const PageHash&)>& visit);
 
 // A cheap estimate of what a digest would read.
