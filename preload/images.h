@@ -14,6 +14,7 @@ struct RuntimeLandmarks {
   GuestAddress result_noted;    // From here on, the frame holds the result.
   GuestAddress own_syscall;     // The instruction that issues drec's own calls.
   GuestAddress gate_end;        // Only calls from [guest_syscall, gate_end) reach the kernel.
+  GuestAddress hash_page;       // For probes. See there for how to call it.
 };
 
 // To be placed at the start of kRuntimeArea.

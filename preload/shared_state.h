@@ -82,7 +82,7 @@ struct OutputHeader {
 struct alignas(64) ProbeState {
   std::array<std::uint8_t, 512> spilled;  // Vector registers, to be compared from memory.
   std::array<std::uint64_t, 256> expected;
-  std::uint64_t rax, rcx, flags, rsp;
+  std::uint64_t rax, flags, rsp;
   std::uint64_t costly_tests;  // How many it has made.
 };
 

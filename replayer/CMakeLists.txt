@@ -1,2 +1,2 @@
 drec_layer(inspect FOLDERS inspect inspect/x86_64 USES drec_base drec::elfutils ${ZYDIS_LIBRARY})
-drec_layer(replayer FOLDERS . USES drec_inspect drec_control drec_logformat)
+drec_layer(replayer FOLDERS . search search/x86_64 USES drec_inspect drec_control drec_logformat)

@@ -15,37 +15,6 @@ AtCall leave_runtime(const GuestRuntime& runtime, const CallInRuntime& call) {
   return {call.site, runtime.shared().task.frame.record.hash};
 }
 
-// Nothing, if the stop is none of the guest's doing.
-Result<std::optional<Arrival>> interpret(ReplayedSpace& space, const Stop& stop) {
-  using Found = std::optional<Arrival>;
-  HostProcess& host = space.host;
-  const Registers registers = DREC_TRY(host.task().registers());
-  const auto* entry = std::get_if<SyscallEntry>(&stop);
-  const auto* signal = std::get_if<SignalArrived>(&stop);
-  if (signal != nullptr) {
-    if (const auto redirected = redirect_vsyscall(signal->info, registers)) {
-      host.task().set_registers(*redirected);
-      return Found{};
-    }
-  }
-  if (entry == nullptr && (signal == nullptr || !is_fault(signal->info))) {
-    const bool overdue = space.budget.is_spent() && !host.runtime().find_call(registers);
-    return overdue ? Found{Overdue{}} : Found{};
-  }
-
-  if (const std::optional<CallInRuntime> call = host.runtime().find_call(registers)) {
-    host.task().set_registers(call->site.registers);
-    return Found{leave_runtime(host.runtime(), *call)};
-  }
-  if (entry != nullptr) return Found{AtCall{call_site_at_stop(registers, entry->legacy)}};
-  if (is_protection_fault(signal->info)) {
-    if (const auto instruction = trapped_instruction(host.memory(), registers)) {
-      return Found{AtInstruction{*instruction}};
-    }
-  }
-  return Found{AtFault{signal->info}};
-}
-
 std::string describe_live_call(const Call& call, const RemoteMemory& memory) {
   // Which arguments are text is the table's business: offer what each of them points to.
   constexpr std::uint64_t kShown = 256;
@@ -63,11 +32,42 @@ std::string describe_live_call(const Call& call, const RemoteMemory& memory) {
 
 }  // namespace
 
+Result<std::optional<Arrival>> interpret_stop(HostProcess& host, const Stop& stop) {
+  using Found = std::optional<Arrival>;
+  const Registers registers = DREC_TRY(host.task().registers());
+  const auto* entry = std::get_if<SyscallEntry>(&stop);
+  const auto* signal = std::get_if<SignalArrived>(&stop);
+  if (signal != nullptr) {
+    if (const auto redirected = redirect_vsyscall(signal->info, registers)) {
+      host.task().set_registers(*redirected);
+      return Found{};
+    }
+  }
+  if (entry == nullptr && (signal == nullptr || !is_fault(signal->info))) return Found{};
+
+  if (const std::optional<CallInRuntime> call = host.runtime().find_call(registers)) {
+    host.task().set_registers(call->site.registers);
+    return Found{leave_runtime(host.runtime(), *call)};
+  }
+  if (entry != nullptr) return Found{AtCall{call_site_at_stop(registers, entry->legacy)}};
+  if (is_protection_fault(signal->info)) {
+    if (const auto instruction = trapped_instruction(host.memory(), registers)) {
+      return Found{AtInstruction{*instruction}};
+    }
+  }
+  return Found{AtFault{signal->info}};
+}
+
 Result<Arrival> run_to_next_event(ReplayedSpace& space) {
   for (;;) {
     const Stop stop = DREC_TRY(space.host.run_to_next_stop());
     space.cores.note_stop();
-    if (const std::optional<Arrival> arrival = DREC_TRY(interpret(space, stop))) return *arrival;
+    if (const std::optional<Arrival> arrival = DREC_TRY(interpret_stop(space.host, stop)))
+      return *arrival;
+    if (space.budget.is_spent() &&
+        !space.host.runtime().find_call(DREC_TRY(space.host.task().registers()))) {
+      return Arrival{Overdue{}};
+    }
   }
 }
 

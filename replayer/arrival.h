@@ -33,6 +33,9 @@ using Arrival = std::variant<AtCall, AtInstruction, AtFault, Overdue>;
 // Afterwards the task has the guest's own registers, even if it stopped inside the runtime.
 Result<Arrival> run_to_next_event(ReplayedSpace& space);
 
+// The same for a stop that has happened. Nothing, if that is none of the guest's doing.
+Result<std::optional<Arrival>> interpret_stop(HostProcess& host, const Stop& stop);
+
 std::string describe(const Arrival& arrival, const RemoteMemory& memory);
 
 }  // namespace drec

@@ -1,5 +1,6 @@
 #include "replayer/host_process.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -99,8 +100,22 @@ Result<> HostProcess::empty_address_space() {
   return {};
 }
 
-Result<Stop> HostProcess::run_to_next_stop() {
-  const RunningTask running = DREC_TRY(std::move(task_).resume(Until::kEmulatedSyscall));
+Result<HostProcess> HostProcess::fork() {
+  const Registers registers = DREC_TRY(task_.registers());
+  Child child{static_cast<LiveTid>(DREC_TRY(Injector{task_}.require(
+      "copy the replay's process", SYS_clone, CLONE_PARENT | CLONE_PTRACE | SIGCHLD)))};
+  StoppedTask task = DREC_TRY(Waiter::wait_for_stop(RunningTask{child.pid()})).task;
+  task.set_registers(about_to_run(registers));
+  RemoteMemory memory = DREC_TRY(RemoteMemory::open(child.pid()));
+  Descriptor socket = DREC_TRY(socket_.duplicate());
+  HostProcess copy{
+      {std::move(child), std::move(task)}, std::move(memory), runtime_, std::move(socket)};
+  copy.lent_ = lent_;
+  return copy;
+}
+
+Result<Stop> HostProcess::run_to_next_stop(Until until) {
+  const RunningTask running = DREC_TRY(std::move(task_).resume(until));
   TaskStopped stopped = DREC_TRY(Waiter::wait_for_stop(running));
   task_ = std::move(stopped.task);
   return stopped.stop;

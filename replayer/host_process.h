@@ -23,7 +23,10 @@ class HostProcess {
   const RemoteMemory& memory() const { return memory_; }
   const GuestRuntime& runtime() const { return runtime_; }
 
-  Result<Stop> run_to_next_stop();
+  // A stopped copy. Memory that the guest mapped as shared stays shared, as does the runtime's.
+  Result<HostProcess> fork();
+
+  Result<Stop> run_to_next_stop(Until until = Until::kEmulatedSyscall);
 
   // `file` is what the item's FileId stands for.
   Result<> map(const item::MapMemory& change, const Descriptor* file);

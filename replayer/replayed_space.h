@@ -1,10 +1,13 @@
 // One stream while it is replayed.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 
+#include "hashcheck/running_digest.h"
 #include "replayer/host_process.h"
+#include "replayer/replayed_files.h"
 #include "replayer/time_budget.h"
 #include "tracer/control/core_sharing.h"
 #include "tracer/control/file_mappings.h"
@@ -22,17 +25,35 @@ struct SpaceState {
   bool cpuid_faults = false;  // On this machine.
 };
 
-struct ReplayedSpace {
-  ReplayedSpace(HostProcess process, item::StartProgram program)
-      : host(std::move(process)),
-        cores(host.tid()),
-        budget(host.tid()),
-        state{std::move(program)} {}
+class ReplayedSpace {
+ public:
+  ReplayedSpace(HostProcess process, item::StartProgram program, const ReplayedFiles& files);
+
+  AddressSpaceView view() const;
+  // The running digest is brought up to date. Returns the pages that have changed.
+  Result<std::vector<item::Position::Page>> update_digest();
+
+  // Goes on in a fork of the host process.
+  void replace_host(HostProcess fork);
+
+  // A search keeps its own time, for which it needs the host stopped at every tick.
+  void begin_search();
+  void end_search();
+
+  // From any thread.
+  void tick();
 
   HostProcess host;
   CoreSharing cores;
   TimeBudget budget;
   SpaceState state;
+  RunningDigest digest;
+
+ private:
+  const ReplayedFiles& files_;
+  bool asked_for_tracking_ = false;
+  std::mutex mutex_;  // Against the ticker.
+  bool searching_ = false;
 };
 
 // How the replay differed from the log. The task's registers show where.

@@ -6,6 +6,7 @@
 #include "replayer/divergence.h"
 #include "replayer/replay_calls.h"
 #include "replayer/replay_traps.h"
+#include "replayer/search/position_search.h"
 #include "tracer/control/supervisor_thread.h"
 #include "tracer/control/x86_64/traps.h"
 #include "tracer/control/x86_64/xsave.h"
@@ -91,6 +92,10 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
     end_stream(next.stream);
     return applied();
   };
+  const auto remapped = [&](const Result<>& result) {
+    space.digest.follow(next.item);
+    return applied(result);
+  };
   return std::visit(
       Overloaded{
           [&](const item::Calls& calls) {
@@ -99,7 +104,10 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
           [&](const item::Instruction& trap) { return replay_instruction(space, trap, event); },
           [&](const item::Signal& signal) { return replay_signal(space, signal, event); },
           [&](const item::Digest& digest) { return check_memory(space, digest); },
-          [&](const item::Position&) { return applied(failure("this log holds a position")); },
+          [&](const item::Position& position) {
+            checked_memory_ = true;
+            return run_to_position(space, position, event);
+          },
           [&](const item::CpuTime& time) {
             space.state.cpu_time = time;
             return applied();
@@ -109,11 +117,11 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
           [&](const item::After&) { return applied(); },
           [&](const item::StartProgram&) { return applied(); },
 
-          [&](const item::MapMemory& change) { return applied(map(space, change)); },
-          [&](const item::UnmapMemory& change) { return applied(host.unmap(change.range)); },
-          [&](const item::ProtectMemory& change) { return applied(host.protect(change)); },
-          [&](const item::RemapMemory& change) { return applied(host.remap(change)); },
-          [&](const item::DiscardMemory& change) { return applied(host.discard(change)); },
+          [&](const item::MapMemory& change) { return remapped(map(space, change)); },
+          [&](const item::UnmapMemory& change) { return remapped(host.unmap(change.range)); },
+          [&](const item::ProtectMemory& change) { return remapped(host.protect(change)); },
+          [&](const item::RemapMemory& change) { return remapped(host.remap(change)); },
+          [&](const item::DiscardMemory& change) { return remapped(host.discard(change)); },
           [&](const item::WriteMemory& change) {
             return applied(host.write(change.address, change.bytes));
           },
@@ -150,7 +158,7 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
 }
 
 Result<> Replayer::start_program(StreamId stream, const item::StartProgram& program) {
-  auto space = std::make_unique<ReplayedSpace>(DREC_TRY(HostProcess::start()), program);
+  auto space = std::make_unique<ReplayedSpace>(DREC_TRY(HostProcess::start()), program, files_);
   space->cores.share();  // Rebuilding the address space is nothing but stops.
   // Where the recording could not trap cpuid in generated code, the replay must not either.
   if (program.cpuid_faulting) {
@@ -174,13 +182,7 @@ Result<> Replayer::map(ReplayedSpace& space, const item::MapMemory& change) {
 }
 
 Result<Comparison> Replayer::check_memory(ReplayedSpace& space, const item::Digest& recorded) {
-  const auto file_at = [&](GuestAddress address) -> const Descriptor* {
-    const FileMapping* mapping = space.state.mappings.find(address);
-    const ReplayedFile* file = mapping == nullptr ? nullptr : files_.find(mapping->file);
-    return file == nullptr ? nullptr : &file->descriptor;
-  };
-  const std::optional<DigestMismatch> differing = DREC_TRY(
-      check_digest({space.host.tid(), space.host.memory(), kRuntimeArea, file_at}, recorded));
+  const std::optional<DigestMismatch> differing = DREC_TRY(check_digest(space.view(), recorded));
   checked_memory_ = true;
   if (!differing) return Comparison{};
 
@@ -204,10 +206,7 @@ void Replayer::report_progress() {
 
 Clock::time_point Replayer::tick() {
   const std::lock_guard lock{spaces_mutex_};
-  for (auto& [stream, space] : spaces_) {
-    space->cores.tick();
-    if (space->budget.is_spent()) kill(raw(space->host.tid()), SIGSTOP);
-  }
+  for (auto& [stream, space] : spaces_) space->tick();
   return Clock::now() + CoreSharing::kTick;
 }
 

@@ -20,8 +20,12 @@ class TimeBudget {
     limit_ = kGrace + kSlowdown * recorded + kPerEvent * events;
   }
 
-  // From any thread. It counts processor time, so a busy machine does not use it up.
-  bool is_spent() const { return clock_.elapsed() > limit_.load(); }
+  // It counts processor time, so a busy machine does not use it up.
+  bool is_spent() const { return used_before_ + clock_.elapsed() > limit_.load(); }
+
+  // The time between these two does not count. The host may be another afterwards.
+  void pause() { used_before_ += clock_.elapsed(); }
+  void resume(LiveTid host) { clock_ = CpuClock{host}; }
 
  private:
   using Seconds = std::chrono::duration<double>;
@@ -32,6 +36,7 @@ class TimeBudget {
   static constexpr Seconds kPerEvent{50e-6};  // A fast call may be replayed slowly.
 
   CpuClock clock_;
+  std::chrono::nanoseconds used_before_{};
   std::atomic<Seconds> limit_{kGrace};
 };
 

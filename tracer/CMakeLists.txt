@@ -2,4 +2,5 @@ drec_layer(code FOLDERS control/code control/code/x86_64
            USES drec_base ${ZYDIS_LIBRARY})
 drec_layer(control FOLDERS control control/x86_64
            USES drec_code drec_preload drec_hashcheck)
-drec_layer(record FOLDERS record record/calls record/x86_64 USES drec_control drec_logformat)
+drec_layer(record FOLDERS record record/calls record/positions record/x86_64
+           USES drec_control drec_logformat)

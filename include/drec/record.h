@@ -40,6 +40,9 @@ struct RecordOptions {
   // Callbacks run on drec's threads, one at a time, and must not throw.
   /// Called before the guest runs its first instruction. `pid` is valid until record() returns.
   std::function<void(int pid)> on_start{};
+  /// Called when job control has stopped the guest, with SIGSTOP, SIGTSTP, SIGTTIN or SIGTTOU. The
+  /// guest does not run again before this returns, even if it is sent SIGCONT meanwhile.
+  std::function<void(int signal)> on_stop{};
   std::function<void(const std::string& warning)> on_warning{};
 };
 

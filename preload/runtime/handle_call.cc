@@ -14,4 +14,8 @@ extern "C" Next drec_before_call(CallFrame* frame) {
 
 extern "C" Next drec_after_call(CallFrame* frame) { return finish_recording(*frame); }
 
+extern "C" std::uint64_t drec_hash_page(GuestAddress page) {
+  return XXH3_128bits_withSeed(pointer_to(page), kPageSize, page.value()).low64;
+}
+
 }  // namespace drec

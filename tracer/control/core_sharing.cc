@@ -72,6 +72,12 @@ std::uint32_t CoreSharing::pin(std::optional<std::uint32_t> core) {
   return *pinned_core_;
 }
 
+void CoreSharing::replace_guest(LiveTid fork) {
+  const std::lock_guard lock{mutex_};
+  guest_ = fork;
+  set_affinity(guest_, shared_core_ ? only(*shared_core_) : guest_affinity_);
+}
+
 void CoreSharing::tick() {
   const std::lock_guard lock{mutex_};
   stops_since_tick_ = 0;

@@ -33,6 +33,9 @@ class CoreSharing {
   std::uint32_t pin(std::optional<std::uint32_t> core = std::nullopt);
   std::optional<std::uint32_t> pinned_core() const { return pinned_core_; }
 
+  // A fork of the guest takes its place.
+  void replace_guest(LiveTid fork);
+
   // From any thread.
   void tick();
 

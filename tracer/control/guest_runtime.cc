@@ -72,7 +72,7 @@ Result<GuestRuntime> GuestRuntime::load(StoppedTask& task, const RemoteMemory& m
 }
 
 SharedState& GuestRuntime::shared() const {
-  return *reinterpret_cast<SharedState*>(area_.bytes().data() + kRuntimeCode.size);
+  return *reinterpret_cast<SharedState*>(area_->bytes().data() + kRuntimeCode.size);
 }
 
 GuestAddress GuestRuntime::scratch_address() {

@@ -1,6 +1,7 @@
 // The supervisor's hold on the runtime of one address space.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "base/mapping.h"
@@ -35,9 +36,9 @@ class GuestRuntime {
   std::optional<CallInRuntime> find_call(const Registers& registers) const;
 
  private:
-  explicit GuestRuntime(Mapping area) : area_(std::move(area)) {}
+  explicit GuestRuntime(Mapping area) : area_(std::make_shared<Mapping>(std::move(area))) {}
 
-  Mapping area_;
+  std::shared_ptr<Mapping> area_;  // A fork of the task shares it.
 };
 
 }  // namespace drec

@@ -1,5 +1,8 @@
 #include "tracer/control/injector.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "tracer/control/x86_64/call_state.h"
@@ -21,28 +24,53 @@ Result<std::uint64_t> Injector::successful(std::string_view doing,
   return static_cast<std::uint64_t>(*result);
 }
 
-Result<std::int64_t> Injector::issue(const Call& call) {
-  if (!saved_) {
-    const Registers registers = DREC_TRY(task_.registers());
-    saved_ = Saved{registers, DREC_TRY(task_.blocked_signals())};
-    DREC_TRY(task_.set_blocked_signals(~SignalSet{0}));
-  }
-  task_.set_registers(issuing(saved_->registers, call, instruction_));
-  // The first exit stop may belong to an emulated call that the task had stopped in.
-  for (bool entered = false;;) {
+Result<> Injector::save() {
+  if (saved_) return {};
+  const Registers registers = DREC_TRY(task_.registers());
+  saved_ = Saved{registers, DREC_TRY(task_.blocked_signals())};
+  return task_.set_blocked_signals(~SignalSet{0});
+}
+
+Result<Stop> Injector::run_to_next_stop() {
+  for (;;) {
     const RunningTask running = DREC_TRY(std::move(task_).resume(Until::kSyscall));
     TaskStopped stopped = DREC_TRY(Waiter::wait_for_stop(running));
     task_ = std::move(stopped.task);
-    entered |= std::holds_alternative<SyscallEntry>(stopped.stop);
-    if (const auto* exit = std::get_if<SyscallExit>(&stopped.stop)) {
+    const auto* arrived = std::get_if<SignalArrived>(&stopped.stop);
+    if (arrived == nullptr || arrived->info.si_signo != SIGSTOP) return stopped.stop;
+    owes_sigstop_ = true;
+  }
+}
+
+Result<std::int64_t> Injector::issue(const Call& call) {
+  DREC_TRY(save());
+  task_.set_registers(issuing(saved_->registers, call, instruction_));
+  // The first exit stop may belong to an emulated call that the task had stopped in.
+  for (bool entered = false;;) {
+    const Stop stop = DREC_TRY(run_to_next_stop());
+    entered |= std::holds_alternative<SyscallEntry>(stop);
+    if (const auto* exit = std::get_if<SyscallExit>(&stop)) {
       if (entered && !is_restart(exit->result)) return exit->result;
-    } else if (const auto* arrived = std::get_if<SignalArrived>(&stopped.stop)) {
-      if (arrived->info.si_signo != SIGSTOP) {
-        return failure("a call that drec made in the guest raised {}",
-                       signal_name(arrived->info.si_signo));
-      }
-      owes_sigstop_ = true;
+    } else if (const auto* arrived = std::get_if<SignalArrived>(&stop)) {
+      return failure("a call that drec made in the guest raised {}",
+                     signal_name(arrived->info.si_signo));
     }
+  }
+}
+
+// Sending the signal itself would put it behind others of its number, or merge it with one.
+Result<> Injector::stop_for_signal(const siginfo_t& info) {
+  constexpr int kCarrier = SIGSTKFLT;  // Linux never sends it.
+  const auto send_carrier = [&] { return syscall(SYS_tkill, raw(tid()), kCarrier) == 0; };
+  DREC_TRY(save());
+  DREC_TRY(task_.set_blocked_signals(~signal_bit(kCarrier)));
+  if (!send_carrier()) return system_failure("signal the guest");
+  for (;;) {
+    const Stop stop = DREC_TRY(run_to_next_stop());
+    const auto* arrived = std::get_if<SignalArrived>(&stop);
+    if (arrived == nullptr) continue;
+    if (arrived->info.si_pid != getpid()) send_carrier();  // The guest had one pending.
+    return task_.set_signal_info(info);
   }
 }
 

@@ -34,6 +34,9 @@ class Injector {
     return successful(doing, attempt(number, args...));
   }
 
+  // Leaves the task as if it had stopped for this signal, without running it. It comes last.
+  Result<> stop_for_signal(const siginfo_t& info);
+
  private:
   struct Saved {
     Registers registers;
@@ -45,6 +48,8 @@ class Injector {
   static Result<std::uint64_t> successful(std::string_view doing,
                                           const Result<std::int64_t>& result);
 
+  Result<> save();
+  Result<Stop> run_to_next_stop();
   Result<std::int64_t> issue(const Call& call);
 
   StoppedTask& task_;

@@ -91,9 +91,10 @@ Error explain(ChildFailure failed, const LaunchOptions& options) {
           system_failure("run " + printable(options.program), failed.code).message};
 }
 
-Result<> seize(LiveTid pid) {
-  constexpr long kOptions = PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
-  if (ptrace(PTRACE_SEIZE, raw(pid), nullptr, kOptions) == 0) return {};
+Result<> seize(LiveTid pid, bool stops_at_exit) {
+  const long options = PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD |
+                       (stops_at_exit ? PTRACE_O_TRACEEXIT : 0);
+  if (ptrace(PTRACE_SEIZE, raw(pid), nullptr, options) == 0) return {};
   return failure(
       "cannot trace the guest: {}; allow ptrace (in the container's seccomp profile, and with "
       "sysctl kernel.yama.ptrace_scope at 0 or 1), and do not run drec under another tracer",
@@ -133,6 +134,7 @@ Child::~Child() {
   siginfo_t report{};
   while (waitid(P_PID, raw(*pid_), &report, WEXITED | __WALL) == 0 &&
          report.si_code == CLD_TRAPPED) {
+    ptrace(PTRACE_CONT, raw(*pid_), nullptr, nullptr);
   }
 }
 
@@ -161,7 +163,7 @@ Result<Launched> launch(const LaunchOptions& options) {
   }
 
   Child child{LiveTid{pid}};
-  DREC_TRY(seize(child.pid()));
+  DREC_TRY(seize(child.pid(), options.stops_at_exit));
   if (send(parent_end.get(), "", 1, MSG_NOSIGNAL) != 1) return system_failure("start the guest");
   std::optional<StoppedTask> task = DREC_TRY(wait_for_exec(RunningTask{child.pid()}));
   if (task) {

@@ -15,7 +15,10 @@ class Child {
  public:
   explicit Child(LiveTid pid) : pid_(pid) {}
   Child(Child&& other) noexcept : pid_(std::exchange(other.pid_, std::nullopt)) {}
-  Child& operator=(Child&&) = delete;
+  Child& operator=(Child&& other) noexcept {
+    std::swap(pid_, other.pid_);
+    return *this;
+  }
   ~Child();
 
   LiveTid pid() const { return *pid_; }
@@ -34,6 +37,7 @@ struct LaunchOptions {
   sigset_t blocked_signals{};
   // In a session of its own, out of the terminal's reach, with no descriptor but its input.
   bool isolated = false;
+  bool stops_at_exit = false;
 };
 
 struct Launched {

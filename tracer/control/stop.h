@@ -26,12 +26,18 @@ struct SignalArrived {
 struct Execed {};
 
 // Job control has stopped the task.
-struct GroupStop {};
+struct GroupStop {
+  int signal = 0;
+};
 
-// SIGCONT was sent. The signal itself arrives separately.
-struct Continued {};
+// The supervisor has asked for it, or SIGCONT was sent. That signal itself arrives separately.
+struct Interrupted {};
 
-using Stop = std::variant<SyscallEntry, SyscallExit, SignalArrived, Execed, GroupStop, Continued>;
+// It is dying, by SIGKILL too, but still has its registers, its memory and its descriptors.
+struct Exiting {};
+
+using Stop =
+    std::variant<SyscallEntry, SyscallExit, SignalArrived, Execed, GroupStop, Interrupted, Exiting>;
 
 // Whether the instruction at the task's ip raised the signal, so that running it again would too.
 // A guest can fake such a code with rt_sigqueueinfo, so ask only if it has run since its last call.

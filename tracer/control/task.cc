@@ -5,6 +5,8 @@
 
 #include <linux/audit.h>
 
+#include <array>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -30,29 +32,44 @@ __ptrace_request request_for(Until until) {
       return PTRACE_SYSEMU;
     case Until::kStep:
       return PTRACE_SINGLESTEP;
+    case Until::kEmulatedStep:
+      return PTRACE_SYSEMU_SINGLESTEP;
     case Until::kContinued:
       break;
   }
   return PTRACE_LISTEN;
 }
 
+// SIGKILL moves a stopped task on to its Exiting stop, where requests succeed again.
+bool reports_exit(const siginfo_t& info) {
+  return info.si_signo == SIGTRAP && info.si_code == (SIGTRAP | PTRACE_EVENT_EXIT << 8);
+}
+
 Result<Stop> decode_stop(LiveTid tid, int status) {
   const int signal = status & 0xff;
   const int event = status >> 8;
   if (event == PTRACE_EVENT_EXEC) return Stop{Execed{}};
-  if (event == PTRACE_EVENT_STOP) return signal == SIGTRAP ? Stop{Continued{}} : Stop{GroupStop{}};
+  if (event == PTRACE_EVENT_EXIT) return Stop{Exiting{}};
+  if (event == PTRACE_EVENT_STOP) {
+    return signal == SIGTRAP ? Stop{Interrupted{}} : Stop{GroupStop{signal}};
+  }
   if (signal == kSyscallStop) {
     __ptrace_syscall_info call{};
     DREC_TRY(request(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, &call, "read the guest's call"));
+    if (call.op == PTRACE_SYSCALL_INFO_NONE) return failure("the guest has left its call");
     if (call.op == PTRACE_SYSCALL_INFO_EXIT) return Stop{SyscallExit{call.exit.rval}};
     return Stop{SyscallEntry{.legacy = (call.arch & __AUDIT_ARCH_64BIT) == 0}};
   }
   SignalArrived arrived{};
   DREC_TRY(request(PTRACE_GETSIGINFO, tid, nullptr, &arrived.info, "read the guest's signal"));
+  if (reports_exit(arrived.info)) return failure("the guest has left its signal");
   return Stop{arrived};
 }
 
 }  // namespace
+
+// This fails only if the task has died, which ends the wait as well.
+void RunningTask::interrupt() const { ptrace(PTRACE_INTERRUPT, raw(tid_), nullptr, nullptr); }
 
 Result<Registers> StoppedTask::registers() {
   if (!registers_) {
@@ -78,9 +95,27 @@ Result<> StoppedTask::set_blocked_signals(SignalSet signals) const {
   return request(PTRACE_SETSIGMASK, tid_, sizeof signals, &signals, "set the signal mask");
 }
 
+Result<bool> StoppedTask::has_trap_pending() const {
+  std::array<siginfo_t, 32> queued;
+  SignalSet pending = 0;
+  for (__ptrace_peeksiginfo_args part{0, 0, queued.size()};; part.off += queued.size()) {
+    const long count = ptrace(PTRACE_PEEKSIGINFO, raw(tid_), &part, queued.data());
+    if (count < 0) return system_failure("read the guest's pending signals");
+    for (long index = 0; index < count; ++index) pending |= signal_bit(queued[index].si_signo);
+    if (count < part.nr) break;
+  }
+  pending &= kTrapSignals;
+  return pending != 0 && (pending & ~DREC_TRY(blocked_signals())) != 0;
+}
+
+Result<> StoppedTask::set_signal_info(const siginfo_t& info) const {
+  return request(PTRACE_SETSIGINFO, tid_, nullptr, &info, "give the guest its signal");
+}
+
 bool StoppedTask::was_killed() const {
-  unsigned long message = 0;
-  return ptrace(PTRACE_GETEVENTMSG, raw(tid_), nullptr, &message) < 0 && errno == ESRCH;
+  siginfo_t info{};
+  if (ptrace(PTRACE_GETSIGINFO, raw(tid_), nullptr, &info) < 0) return errno == ESRCH;
+  return reports_exit(info);
 }
 
 Result<RunningTask> StoppedTask::resume(Until until, int signal) && {
@@ -100,6 +135,9 @@ Result<TaskStopped> Waiter::wait_for_stop(RunningTask task) {
   if (const auto* died = std::get_if<TaskDied>(&change)) {
     return failure("the guest was ended from outside, by {}",
                    died->killed ? signal_name(died->code) : "an exit");
+  }
+  if (std::holds_alternative<Exiting>(std::get<TaskStopped>(change).stop)) {
+    return failure("the guest was ended from outside");
   }
   return std::get<TaskStopped>(std::move(change));
 }

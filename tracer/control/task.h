@@ -18,17 +18,27 @@ enum class Until {
   kSyscall,          // At its entry and at its exit.
   kEmulatedSyscall,  // At its entry; the kernel then skips it.
   kStep,
-  kContinued,  // For a GroupStop: the task stays stopped until SIGCONT.
+  kEmulatedStep,  // Either of the last two.
+  kContinued,     // For a GroupStop: the task stays stopped until SIGCONT.
 };
 
 // Bit N-1 stands for signal N.
 using SignalSet = std::uint64_t;
 constexpr SignalSet signal_bit(int number) { return SignalSet{1} << (number - 1); }
 
+// To raise one of these while it is blocked, the kernel unblocks it and resets its handler.
+inline constexpr SignalSet kTrapSignals = signal_bit(SIGSEGV) | signal_bit(SIGBUS) |
+                                          signal_bit(SIGFPE) | signal_bit(SIGILL) |
+                                          signal_bit(SIGTRAP) | signal_bit(SIGSYS);
+
 class RunningTask {
  public:
   explicit RunningTask(LiveTid tid) : tid_(tid) {}
   LiveTid tid() const { return tid_; }
+
+  // Makes it stop: as Interrupted, unless it stops for another reason first. This cuts short a call
+  // that it is blocked in.
+  void interrupt() const;
 
  private:
   LiveTid tid_;
@@ -48,6 +58,13 @@ class [[nodiscard]] StoppedTask {
 
   Result<SignalSet> blocked_signals() const;
   Result<> set_blocked_signals(SignalSet signals) const;
+
+  // An interruption overtakes the signal of an instruction that has just trapped. The registers
+  // then show no state that the guest was ever in.
+  Result<bool> has_trap_pending() const;
+
+  // At a SignalArrived: what the guest is to be told of the signal that it is resumed with.
+  Result<> set_signal_info(const siginfo_t& info) const;
 
   // If so, its death is still to be waited for, and what was read from it may be incomplete.
   bool was_killed() const;

@@ -24,11 +24,13 @@ AddressSpace::AddressSpace(Recorder& recorder, LiveTid task, RemoteMemory remote
       stream(recorder.log, StreamId{recorder.streams++}, task, runtime.shared(),
              recorder.fast_path),
       patcher(*this, recorder.files),
+      positions(*this),
       files_(recorder.files),
       task_(task) {}
 
 void AddressSpace::log(Item consequence) {
   mappings.follow(consequence);
+  positions.follow(consequence);
   stream.append_consequence(std::move(consequence));
 }
 

@@ -9,6 +9,7 @@
 #include "tracer/control/guest_runtime.h"
 #include "tracer/control/remote_memory.h"
 #include "tracer/record/code_patcher.h"
+#include "tracer/record/positions/position_taker.h"
 #include "tracer/record/recorder.h"
 #include "tracer/record/stream.h"
 
@@ -37,6 +38,7 @@ class AddressSpace {
   Stream stream;
   FileMappings mappings;
   CodePatcher patcher;
+  PositionTaker positions;
   GuestAddress program_break;
   bool cpuid_faulting = false;
 

@@ -22,10 +22,6 @@ constexpr std::uint64_t kStillHot = 4 * kHot;
 constexpr std::uint64_t kStubAreaSize = 4 * kPageSize;
 constexpr int kStubProtection = PROT_READ | PROT_EXEC;
 
-bool within_reach(GuestAddress a, GuestAddress b) {
-  return std::max(a, b) - std::min(a, b) < kJumpReach;
-}
-
 // Below the code, since the break grows upwards. Small holes and the pages next to a mapping are
 // left alone: a guest may have unmapped them on purpose, as guards.
 std::optional<Range> find_stub_area(const std::vector<MapsEntry>& maps, GuestAddress near) {
@@ -60,6 +56,8 @@ Result<> CodePatcher::patch_resolver(StoppedTask& task, GuestAddress restore) {
   if (!place || !is_untouched(*place, place->offset, kJumpSize)) return {};
   const std::optional<GuestAddress> stub = DREC_TRY(allocate_stub(task, restore));
   if (!stub) return {};
+  constexpr std::uint64_t kSaveToRestore = 32;
+  resolvers_.push_back(Range::between(restore - kSaveToRestore, restore + 1));
   const Bytes instruction = place->code.read(place->offset, kJumpSize);
   return apply({*stub, resolver_stub(*stub, instruction, restore + kJumpSize)},
                {{restore, jump(restore, *stub)}});
@@ -95,6 +93,24 @@ Result<> CodePatcher::vacate(StoppedTask& task, Range range) {
   }
   std::erase_if(stub_areas_, is_in_the_way);
   return {};
+}
+
+bool CodePatcher::is_in_detour(const Registers& registers) const {
+  const GuestAddress ip = registers.ip();
+  const auto holds_ip = [&](const StubArea& area) { return area.range.contains(ip); };
+  const auto pads_at_ip = [&](const Patch& patch) {
+    return patch.originals.size() > 1 && patch.originals.front().address == ip;
+  };
+  const auto is_in_resolver = [&](GuestAddress address) {
+    return std::ranges::any_of(resolvers_, [&](Range code) { return code.contains(address); });
+  };
+  if (kRuntimeArea.contains(ip) || std::ranges::any_of(stub_areas_, holds_ip) ||
+      std::ranges::any_of(patches_, pads_at_ip) || is_in_resolver(ip)) {
+    return true;
+  }
+  std::array<GuestAddress, 256> stack{};  // Looking a symbol up takes less than half of this.
+  if (!resolvers_.empty()) space_.memory.read_some(registers.sp(), mutable_bytes_of(stack));
+  return std::ranges::any_of(stack, is_in_resolver);
 }
 
 std::optional<CodePatcher::Place> CodePatcher::find_patchable(GuestAddress address) {

@@ -29,6 +29,10 @@ class CodePatcher {
   // Takes drec's patches and stubs out of a range that the guest is about to change.
   Result<> vacate(StoppedTask& task, Range range);
 
+  // Whether the task is at an address that it would not have natively, or in the middle of a lazy
+  // binding, when its stack holds bytes that a replay may not have.
+  bool is_in_detour(const Registers& registers) const;
+
  private:
   struct Edit {
     GuestAddress address;
@@ -36,7 +40,7 @@ class CodePatcher {
   };
   struct Patch {
     GuestAddress stub;
-    std::vector<Edit> originals;
+    std::vector<Edit> originals;  // The guest's own instruction comes last.
   };
   struct StubArea {
     Range range;
@@ -61,6 +65,7 @@ class CodePatcher {
   std::map<GuestAddress, std::uint64_t> slow_calls_;
   std::vector<Patch> patches_;
   std::vector<StubArea> stub_areas_;
+  std::vector<Range> resolvers_;  // Where the registers are saved but not yet restored.
 };
 
 }  // namespace drec

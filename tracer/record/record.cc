@@ -88,6 +88,7 @@ Result<Recording> record(const RecordOptions& options) {
   how.arguments = std::move(program.arguments);
   how.directory = options.directory;
   how.descriptors = options.descriptors;
+  how.stops_at_exit = true;
   pthread_sigmask(SIG_SETMASK, nullptr, &how.blocked_signals);
   return run_on_supervisor_thread<Recording>([&] { return launch_and_record(options, how); });
 }

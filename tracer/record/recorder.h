@@ -14,6 +14,7 @@ struct Recorder {
   Recorder(LogWriter& writer, const RecordOptions& options, LiveTid first_task)
       : log(writer),
         fast_path(options.fast_path),
+        on_stop(options.on_stop),
         warnings(writer, options.on_warning),
         files(writer, warnings),
         outputs(options.descriptors),
@@ -21,6 +22,7 @@ struct Recorder {
 
   LogWriter& log;
   const bool fast_path;
+  const std::function<void(int signal)> on_stop;
   Warnings warnings;
   MappedFiles files;
   OutputFiles outputs;

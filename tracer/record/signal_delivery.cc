@@ -1,9 +1,13 @@
 #include "tracer/record/signal_delivery.h"
 
+#include <sys/syscall.h>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "tracer/control/injector.h"
 #include "tracer/control/x86_64/event_hashes.h"
 #include "tracer/control/x86_64/xsave.h"
+#include "tracer/record/signal_hold.h"
 #include "tracer/record/supervised_call.h"
 #include "tracer/record/x86_64/signal_frame.h"
 
@@ -12,19 +16,25 @@ namespace {
 
 using Origin = item::Signal::Origin;
 
+Result<int> end_by(StoppedGuest& guest, int signal) {
+  DREC_TRY(guest.space.log_digest(guest.stopped));
+  guest.task.activity = Ended{};
+  return signal;
+}
+
 // The task stands where a replay can find it again.
 Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
   const int number = info.si_signo;
+  if (number == SIGKILL) return end_by(guest, number);  // It shows only in the exit.
   const Registers registers = DREC_TRY(guest.stopped.registers());
   const ExtendedRegisters extended = DREC_TRY(read_extended_registers(guest.stopped));
   const GuestAddress address = origin == Origin::kFault ? fault_address(info) : GuestAddress{};
   guest.space.stream.append_event(item::Signal{origin, number, info.si_code, address},
                                   hash_signal(number, registers, extended));
-  if (guest.task.signal_actions.effect_of(number) == SignalEffect::kRunsHandler) {
-    guest.task.activity = EnteringHandler{number, registers.sp()};
-  } else {
-    DREC_TRY(guest.space.log_digest(guest.stopped));
+  if (guest.task.signal_actions.effect_of(number) != SignalEffect::kRunsHandler) {
+    return end_by(guest, number);
   }
+  guest.task.activity = EnteringHandler{number, registers.sp()};
   return number;
 }
 
@@ -37,33 +47,48 @@ Result<int> deliver_fault(StoppedGuest& guest, const siginfo_t& info) {
       actions.effect_of(info.si_signo) == SignalEffect::kNone) {
     actions.set(info.si_signo, {});
   }
+  // The frame is to hold the guest's own mask. A held signal follows at the handler's entry.
+  DREC_TRY(end_respite(guest));
+  if (guest.task.held) DREC_TRY(guest.stopped.set_blocked_signals(guest.blocked_signals()));
   return deliver(guest, info, Origin::kFault);
 }
 
 Result<int> deliver_sent_signal(StoppedGuest& guest, const siginfo_t& info) {
+  RecordedTask& task = guest.task;
   const int number = info.si_signo;
-  const SignalEffect effect = guest.task.signal_actions.effect_of(number);
+  const SignalEffect effect = task.signal_actions.effect_of(number);
   const Registers registers = DREC_TRY(guest.stopped.registers());
-  const bool in_guest = std::holds_alternative<InGuest>(guest.task.activity);
+  const bool in_guest = std::holds_alternative<InGuest>(task.activity);
   const std::optional<CallInRuntime> call =
       in_guest ? guest.space.runtime.find_call(registers) : std::nullopt;
+  const bool computing = in_guest && !call && has_run_since_resumed(registers);
+  DREC_TRY(end_respite(guest));
+  task.storm.note_signal(task.tid, info, has_run_since_resumed(registers));
+
   if (effect == SignalEffect::kNone || effect == SignalEffect::kStops) {
     DREC_TRY(outlast_unseen_signal(guest, effect, call));
+    if (in_guest && !call && DREC_TRY(offer_respite(guest))) task.storm.note_respite();
     return effect == SignalEffect::kStops ? number : 0;
   }
-
-  if (call) {
-    DREC_TRY(take_over_at_signal(guest, *call));
-  } else if (in_guest && has_run_since_resumed(registers)) {
-    // The log then simply ends with the last event.
-    if (effect == SignalEffect::kKills) return number;
-    return failure(
-        "{} arrived while the guest was computing, and this version of drec can record a handled "
-        "signal only at a system call",
-        signal_name(number));
+  if (call) DREC_TRY(take_over_at_signal(guest, *call));
+  if (!task.held || number == SIGKILL) {
+    return computing ? hold_signal(guest, info) : deliver_at_event(guest, info);
   }
+  // It has the number of a trap, or it would have been blocked. The older signal goes first.
+  DREC_TRY(put_signal_back(guest, info));
+  return computing ? release_at_position(guest) : release_at_event(guest);
+}
+
+Result<int> deliver_at_event(StoppedGuest& guest, const siginfo_t& info) {
   if (std::holds_alternative<InCall>(guest.task.activity)) DREC_TRY(interrupt_call(guest));
   return deliver(guest, info, Origin::kSent);
+}
+
+Result<> put_signal_back(StoppedGuest& guest, const siginfo_t& info) {
+  DREC_TRY(Injector{guest.stopped}.require("queue a signal again", SYS_rt_tgsigqueueinfo,
+                                           guest.task.tid, guest.task.tid, info.si_signo,
+                                           guest.space.runtime.place_in_scratch(bytes_of(info))));
+  return {};
 }
 
 Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
@@ -76,7 +101,8 @@ Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
   if (info.si_signo == SIGTRAP && info.si_code == SIGTRAP) {
     guest.space.log_memory(frame_at_handler_entry(guest.space.memory, registers));
     DREC_TRY(log_new_context(guest, registers));
-    return 0;
+    DREC_TRY(offer_respite(guest));
+    return release_at_event(guest);
   }
 
   // The frame did not fit on the stack. The kernel raises SIGSEGV, and has left part of a frame.
@@ -92,6 +118,17 @@ Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
   }
   DREC_TRY(log_new_context(guest, registers));
   return deliver(guest, info, Origin::kSent);
+}
+
+Result<> finish_handler_return(StoppedGuest& guest, const Registers& registers) {
+  // The log lacks the x87 pointers, so the guest must not get them back either.
+  const ExtendedRegisters extended = DREC_TRY(read_extended_registers(guest.stopped));
+  if (!extended.components.empty() && extended.components.front().index == 0) {
+    DREC_TRY(write_extended_registers(guest.stopped, extended));
+  }
+  DREC_TRY(log_new_context(guest, registers));
+  if (DREC_TRY(offer_respite(guest))) guest.task.storm.note_respite();
+  return {};
 }
 
 Result<> log_new_context(StoppedGuest& guest, const Registers& registers) {

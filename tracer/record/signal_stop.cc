@@ -8,6 +8,7 @@
 #include "tracer/control/x86_64/event_hashes.h"
 #include "tracer/control/x86_64/traps.h"
 #include "tracer/record/signal_delivery.h"
+#include "tracer/record/signal_hold.h"
 #include "tracer/record/supervised_call.h"
 #include "tracer/record/x86_64/virtual_cpu.h"
 
@@ -39,31 +40,45 @@ Result<> undo(StoppedGuest& guest, const Trap& trap) {
   const int number = trap.info.si_signo;
   const SignalAction& action = guest.task.signal_actions.of(number);
   const bool blocked = (guest.blocked_signals() & signal_bit(number)) != 0;
-  if (blocked) DREC_TRY(guest.stopped.set_blocked_signals(guest.blocked_signals()));
+  if (blocked) DREC_TRY(guest.stopped.set_blocked_signals(mask_with_hold(guest)));
 
-  Injector injector{guest.stopped};
   const GuestRuntime& runtime = guest.space.runtime;
   if (action.handler == SignalAction::kIgnore ||
       (blocked && action.handler != SignalAction::kDefault)) {
-    DREC_TRY(injector.require("restore a signal's handler", SYS_rt_sigaction, number,
-                              runtime.place_in_scratch(bytes_of(action)), 0, sizeof(SignalSet)));
+    DREC_TRY(Injector{guest.stopped}.require("restore a signal's handler", SYS_rt_sigaction, number,
+                                             runtime.place_in_scratch(bytes_of(action)), 0,
+                                             sizeof(SignalSet)));
   }
-  if (trap.took_pending_signal) {
-    DREC_TRY(injector.require("queue a signal again", SYS_rt_tgsigqueueinfo, guest.task.tid,
-                              guest.task.tid, number,
-                              runtime.place_in_scratch(bytes_of(trap.info))));
-  }
-  return {};
+  return trap.took_pending_signal ? put_signal_back(guest, trap.info) : Result<>{};
 }
 
-Result<> handle_call_trap(StoppedGuest& guest, const Trap& trap, const Registers& registers) {
+bool is_own_step(const RecordedTask& task, const Trap& trap) {
+  return trap.info.si_signo == SIGTRAP && task.held && task.held->approach.is_stepping();
+}
+
+// A held signal is older than the call, so it comes first.
+Result<int> release_before(StoppedGuest& guest, const CallInRuntime& call) {
+  DREC_TRY(take_over_at_signal(guest, call));
+  return release_at_event(guest);
+}
+
+// A call that drec has answered itself has none.
+Result<int> keep_respite_until_entry(StoppedGuest& guest) {
+  if (!std::holds_alternative<InCall>(guest.task.activity)) DREC_TRY(end_respite(guest));
+  return 0;
+}
+
+Result<int> handle_call_trap(StoppedGuest& guest, const Trap& trap, const Registers& registers) {
   if (const auto redirected = redirect_vsyscall(trap.info, registers)) {
     guest.stopped.set_registers(*redirected);
-    return {};
+    return 0;
   }
   const bool legacy = trap.took_pending_signal ? made_legacy_call(guest.space.memory, registers)
                                                : is_legacy_call_trap(trap.info);
-  return start_call(guest, call_site_at_stop(registers, legacy));
+  const CallSite site = call_site_at_stop(registers, legacy);
+  if (guest.task.held) return release_before(guest, {site, std::nullopt});
+  DREC_TRY(start_call(guest, site));
+  return keep_respite_until_entry(guest);
 }
 
 void record_instruction(StoppedGuest& guest, TrappedInstruction trapped,
@@ -87,21 +102,25 @@ Result<int> handle_signal_stop(StoppedGuest& guest, const siginfo_t& info) {
   if (!trap) return deliver_sent_signal(guest, info);
 
   guest.recorder.cores.note_stop();
+  if (is_own_step(guest.task, *trap)) {
+    DREC_TRY(undo(guest, *trap));
+    return continue_hold(guest);
+  }
   if (const std::optional<CallInRuntime> call = guest.space.runtime.find_call(registers)) {
     DREC_TRY(undo(guest, *trap));
+    if (guest.task.held) return release_before(guest, *call);
     DREC_TRY(take_over_call(guest, *call));
-    return 0;
+    return keep_respite_until_entry(guest);
   }
   if (info.si_signo == SIGSYS) {
     DREC_TRY(undo(guest, *trap));
-    DREC_TRY(handle_call_trap(guest, *trap, registers));
-    return 0;
+    return handle_call_trap(guest, *trap, registers);
   }
   if (is_protection_fault(info) || (info.si_signo == SIGSEGV && trap->took_pending_signal)) {
     if (const auto instruction = trapped_instruction(guest.space.memory, registers)) {
       DREC_TRY(undo(guest, *trap));
       record_instruction(guest, *instruction, registers);
-      return 0;
+      return release_at_event(guest);
     }
   }
   return deliver_fault(guest, info);

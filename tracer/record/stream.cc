@@ -26,6 +26,12 @@ void Stream::reclaim_buffer() {
   shared_.event_limit = event_limit_;
 }
 
+std::chrono::nanoseconds Stream::time_since_event() {
+  const std::lock_guard lock{mutex_};
+  collect_locked();
+  return collected_at_ - last_event_after_;
+}
+
 void Stream::append_exit(item::Exit exit) {
   const std::lock_guard lock{mutex_};
   collect_locked();
@@ -46,6 +52,7 @@ std::uint64_t Stream::advance(const EventHash& hash) {
   const std::lock_guard lock{mutex_};
   collect_locked();
   ++collected_.events;
+  last_event_after_ = collected_at_;
   collected_.chain = hash.extend(collected_.chain);
   shared_.progress.commit(collected_);
   return collected_.chain;
@@ -57,16 +64,17 @@ void Stream::append_event(Item event) {
   for (Item& consequence : std::exchange(held_, {})) append_consequence(std::move(consequence));
 }
 
-void Stream::log_cpu_time() {
-  const std::int64_t used = cpu_clock_.elapsed().count();
-  if (used < logged_cpu_time_ + std::int64_t{item::CpuTime::kStep}) return;
-  logged_cpu_time_ = used;
-  log_.append(id_, item::CpuTime{static_cast<std::uint64_t>(used)});
+void Stream::log_cpu_time(std::chrono::nanoseconds used) {
+  if (used < logged_time_ + std::chrono::nanoseconds{item::CpuTime::kStep}) return;
+  logged_time_ = used;
+  log_.append(id_, item::CpuTime{static_cast<std::uint64_t>(used.count())});
 }
 
 void Stream::collect_locked() {
+  // Before the snapshot, so that an event which that misses comes after this time.
+  const std::chrono::nanoseconds previous = std::exchange(collected_at_, cpu_clock_.elapsed());
   const Progress now = shared_.progress.snapshot();
-  log_cpu_time();
+  log_cpu_time(collected_at_);
   // Out of bounds only after a wild write by the guest. The replay will then diverge here.
   if (now.record_bytes <= collected_.record_bytes || now.record_bytes > shared_.records.size() ||
       now.events <= collected_.events) {
@@ -78,6 +86,7 @@ void Stream::collect_locked() {
                                now.chain,
                                {records + collected_.record_bytes, records + now.record_bytes}});
   collected_ = now;
+  last_event_after_ = previous;
 }
 
 }  // namespace drec

@@ -28,6 +28,9 @@ class Stream {
   // Collects, and gives the runtime an empty buffer.
   void reclaim_buffer();
 
+  // At least the processor time that the guest has used since its last event. Collects.
+  std::chrono::nanoseconds time_since_event();
+
   // Appends an event of the supervisor's, with its `chain` filled in.
   template <typename Event>
   void append_event(Event event, const EventHash& hash) {
@@ -45,7 +48,7 @@ class Stream {
   std::uint64_t advance(const EventHash& hash);
   void append_event(Item event);
   void collect_locked();
-  void log_cpu_time();
+  void log_cpu_time(std::chrono::nanoseconds used);
 
   LogWriter& log_;
   StreamId id_;
@@ -54,7 +57,10 @@ class Stream {
   std::mutex mutex_;
   Progress collected_;
   CpuClock cpu_clock_;
-  std::int64_t logged_cpu_time_ = 0;
+  // By that clock.
+  std::chrono::nanoseconds logged_time_{};
+  std::chrono::nanoseconds collected_at_{};
+  std::chrono::nanoseconds last_event_after_{};
   bool holding_ = false;
   std::vector<Item> held_;
 };

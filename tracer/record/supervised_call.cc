@@ -147,7 +147,7 @@ Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result) {
     // What looks like a result is the rax of the code that the handler interrupted.
     const Registers restored = DREC_TRY(guest.stopped.registers());
     DREC_TRY(finish(guest, leave_call(guest.task), 0));
-    return log_new_context(guest, restored);
+    return finish_handler_return(guest, restored);
   }
   if (is_restart(result)) {
     call.interruption = call.plan.repeats ? kRestartIfAsked : result;

@@ -1,7 +1,6 @@
 // The recording's event loop: it waits for any task, handles its stop, and resumes it.
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <map>
 #include <memory>
@@ -10,6 +9,7 @@
 
 #include "base/ticker.h"
 #include "drec/ending.h"
+#include "tracer/control/alarm.h"
 #include "tracer/control/launch.h"
 #include "tracer/record/task_state.h"
 
@@ -26,18 +26,23 @@ class Supervisor {
 
  private:
   Result<Ending> supervise(StoppedTask first);
+  // Interrupts the tasks whose time has come. Returns when the next one's will.
+  Alarm::Clock::time_point keep_deadlines();
   void advance(TaskStopped stopped);
-  Result<> handle_stop(RecordedTask& task, StoppedTask& stopped, const Stop& stop);
+  Result<> handle_and_resume(RecordedTask& task, StoppedTask& stopped, const Stop& stop);
+  // Returns the signal to resume the task with, or 0.
+  Result<int> handle_stop(RecordedTask& task, StoppedTask& stopped, const Stop& stop);
+  Result<> let_die(RecordedTask& task, StoppedTask& stopped);
   Result<> handle_exec(RecordedTask& task);
   Result<> enter_program(RecordedTask& task, StoppedTask& stopped);
   Result<Ending> handle_death(const TaskDied& death);
   Ticker::Clock::time_point tick();
-  Ticker::Clock::time_point next_tick() const;
 
   Recorder recorder_;
   const Child& child_;
-  std::optional<Ticker::Clock::time_point> deadline_;
-  std::atomic<bool> timed_out_ = false;
+  Alarm alarm_;
+  Alarm::Clock::time_point deadline_ = Alarm::kNever;
+  bool timed_out_ = false;
   std::optional<Error> abort_reason_;
   std::uint64_t events_ = 0;  // Of the streams that have ended.
 

@@ -8,12 +8,14 @@
 #include "tracer/control/x86_64/call_filter.h"
 #include "tracer/record/address_space.h"
 #include "tracer/record/in_call.h"
+#include "tracer/record/positions/approach.h"
 #include "tracer/record/recorder.h"
 #include "tracer/record/signal_actions.h"
+#include "tracer/record/signal_storm.h"
 
 namespace drec {
 
-// A task is InCall, or in one of these three states.
+// A task is InCall, or in one of these four states.
 
 // It runs its own code, or the runtime.
 struct InGuest {};
@@ -27,7 +29,22 @@ struct EnteringHandler {
 // It has a new address space, and is about to leave the exec call.
 struct Execing {};
 
-using Activity = std::variant<InGuest, InCall, EnteringHandler, Execing>;
+// Its log is complete but for the exit, and it is about to die.
+struct Ended {};
+
+using Activity = std::variant<InGuest, InCall, EnteringHandler, Execing, Ended>;
+
+// See signal_hold.h. A task has at most one of these two.
+
+struct HeldSignal {
+  siginfo_t info;
+  Approach approach;
+};
+
+struct Respite {
+  SignalSet signals = 0;
+  std::chrono::steady_clock::time_point end;
+};
 
 struct RecordedTask {
   LiveTid tid{};
@@ -36,6 +53,11 @@ struct RecordedTask {
   SignalActions signal_actions;
   bool dumpable = true;  // As the guest believes. The kernel's flag would lock drec out.
   std::optional<FilteredCalls> filter{};
+  std::optional<HeldSignal> held{};
+  std::optional<Respite> respite{};
+  SignalStorm storm{};
+  bool interrupted = false;  // It has been asked to stop, and has yet to.
+  bool stopped_by_signal = false;
 };
 
 // A task at a stop, with all that it takes to handle the stop.

@@ -24,7 +24,7 @@
   .section .text.entry, "ax"
 
 // The image starts with its RuntimeLandmarks.
-  .quad stack_switch, frame_complete, guest_syscall, result_noted, own_syscall, gate_end
+  .quad stack_switch, frame_complete, guest_syscall, result_noted, own_syscall, gate_end, hash_page
 
 // A patched call site, as in the vDSO. Calls into the kernel's vsyscall page are led here.
   .org DREC_VSYSCALL_SITE - DREC_AREA_START
@@ -122,5 +122,21 @@ own_syscall:
   syscall
   ret
 gate_end:
+
+// Called on the runtime's stack with a page's address in rax. Leaves the low half of its hash there,
+// and changes nothing else.
+hash_page:
+  pushfq
+  cld
+  .irp register, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+  push %\register
+  .endr
+  mov %rax, %rdi
+  call drec_hash_page
+  .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx
+  pop %\register
+  .endr
+  popfq
+  ret
 
   .section .note.GNU-stack, "", @progbits

@@ -62,6 +62,7 @@ Bytes resolver_stub(GuestAddress stub, ByteView restore, GuestAddress return_add
   code.emit({0x48, 0x29, 0xf9});              // sub %rdi, %rcx
   code.emit({0x31, 0xc0});                    // xor %eax, %eax
   code.emit({0xf3, 0xaa});                    // rep stosb
+  code.emit({0x48, 0x89, 0x44, 0x24, 0xf8});  // mov %rax, -8(%rsp)
   return code.jump_to(return_address).finish();
 }
 

@@ -9,8 +9,12 @@
 namespace drec {
 
 inline constexpr std::uint64_t kJumpSize = 5;
-inline constexpr std::uint64_t kJumpReach = 0x7000'0000;  // With room to spare.
 inline constexpr std::uint64_t kMaxStubSize = 32;
+
+// Of a jump, or of an operand that is relative to the ip. With room to spare.
+constexpr bool within_reach(GuestAddress a, GuestAddress b) {
+  return (a < b ? b - a : a - b) < 0x7000'0000;
+}
 
 Bytes call_instruction();
 
@@ -25,7 +29,8 @@ Bytes call_stub(GuestAddress stub, ByteView displaced, GuestAddress return_addre
 
 // To be placed at `stub`: runs the instruction with which the loader's lazy binding restores the
 // vector registers, then clears their save area. The CPU leaves bytes there that can differ between
-// two runs, and the memory digest would see them.
+// two runs, and the memory digest would see them. It also clears the return address of the
+// resolver's call, so that one on the stack means a binding under way.
 Bytes resolver_stub(GuestAddress stub, ByteView restore, GuestAddress return_address);
 
 }  // namespace drec

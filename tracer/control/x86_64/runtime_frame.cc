@@ -43,8 +43,8 @@ std::optional<CallInRuntime> GuestRuntime::find_call(const Registers& registers)
     call.result = static_cast<std::int64_t>(registers.rax);
   } else if (task.frame.called != 0) {
     call.result = task.frame.result;
-    call.committed = shared().progress.current().events != task.frame.events_before;
   }
+  call.committed = call.result && shared().progress.current().events != task.frame.events_before;
   return call;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/kernel_features.h"
+#include "base/x86_64/register_numbers.h"
 #include "tracer/control/x86_64/call_state.h"
 
 namespace drec {
@@ -63,7 +64,6 @@ std::optional<TrappedInstruction> trapped_instruction(const RemoteMemory& memory
 
 Registers after_instruction(Registers registers, const TrappedInstruction& trapped) {
   const item::Instruction& instruction = trapped.event;
-  constexpr std::uint64_t kResumeFlag = 1 << 16;  // Set by the fault.
   registers.rflags &= ~kResumeFlag;
   registers.rip += trapped.size;
   registers.rax = instruction.eax;

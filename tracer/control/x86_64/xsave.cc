@@ -15,6 +15,7 @@ namespace drec {
 namespace {
 
 constexpr std::size_t kMaxImageSize = 16384;
+constexpr std::size_t kX87PointersOffset = 6;
 constexpr std::size_t kMxcsrOffset = 24;
 constexpr std::size_t kInUseOffset = 512;  // XSTATE_BV
 
@@ -140,6 +141,7 @@ Result<> write_extended_registers(const StoppedTask& task, const ExtendedRegiste
     image.set_component(index, bytes, true);
   }
   image.set(kMxcsrOffset, registers.mxcsr);
+  image.set(kX87PointersOffset, std::array<std::uint8_t, kMxcsrOffset - kX87PointersOffset>{});
   return image.transfer(PTRACE_SETREGSET, task);
 }
 

@@ -10,6 +10,7 @@ namespace drec {
 // which components count as in use, and the x87 instruction and operand pointers.
 Result<ExtendedRegisters> read_extended_registers(const StoppedTask& task);
 
+// Clears the x87 pointers.
 Result<> write_extended_registers(const StoppedTask& task, const ExtendedRegisters& registers);
 
 }  // namespace drec

@@ -1,0 +1,112 @@
+#include "replayer/search/position_search.h"
+
+#include "base/error.h"
+#include "replayer/checkpoint.h"
+#include "replayer/search/candidate_judge.h"
+#include "replayer/search/search_budget.h"
+
+namespace drec {
+namespace {
+
+using Ruling = CandidateJudge::Ruling;
+
+// Only a guest that reads its own instructions needs one for code that cannot change. That is not
+// worth slowing every replay down by much.
+bool is_checkpoint_cheap(const ReplayedSpace& space, const item::Position& position) {
+  constexpr std::uint64_t kAlwaysCheap = std::uint64_t{32} << 20;
+  constexpr std::uint64_t kBytesPerNanosecond = 4;  // A fork copies page tables 25 times as fast.
+  const Result<std::uint64_t> resident = resident_bytes(space.host.tid());
+  return resident && *resident < kAlwaysCheap + kBytesPerNanosecond * position.nanoseconds;
+}
+
+class PositionSearch {
+ public:
+  PositionSearch(ReplayedSpace& space, const item::Position& position, std::uint64_t event)
+      : space_(space), position_(position), event_(event) {}
+
+  // A probe can change what the guest does, so a search that fails is tried again with a gentler
+  // one. Each ends only at the recorded registers and digest.
+  Result<Comparison> run() {
+    maps_ = DREC_TRY(read_maps(space_.host.tid()));
+    code_can_change_ = can_change(mapping_at(maps_, position_.general.ip()));
+    std::optional<Checkpoint> start;
+    if (code_can_change_ || is_checkpoint_cheap(space_, position_)) {
+      if (Result<Checkpoint> taken = Checkpoint::take(space_)) start.emplace(*std::move(taken));
+    }
+
+    Comparison failed = DREC_TRY(attempt(ProbeMethod::kJump));
+    for (const ProbeMethod method : {ProbeMethod::kBreakpoint, ProbeMethod::kEveryPass}) {
+      if (!failed || !start) break;
+      const bool says_nothing = std::exchange(disturbed_, false);
+      DREC_TRY(start->restore(space_));
+      Comparison again = DREC_TRY(attempt(method));
+      if (!again || says_nothing) failed = std::move(again);
+    }
+    return failed;
+  }
+
+ private:
+  Result<Comparison> attempt(ProbeMethod method) {
+    Probe probe = DREC_TRY(Probe::place(space_, position_, maps_, method));
+    CandidateJudge judge{space_, position_, probe};
+    const bool is_patient = method == ProbeMethod::kJump || code_can_change_;
+    const SearchBudget budget{space_.host.tid(), position_.nanoseconds, is_patient};
+    const std::optional<std::string> instead = DREC_TRY(follow(probe, judge, budget));
+    DREC_TRY(probe.remove());
+    if (!instead) {
+      space_.host.task().set_registers(about_to_run(position_.general));
+      return Comparison{};
+    }
+    const std::string closest = judge.closest().empty()
+                                    ? "it never came there"
+                                    : "its closest pass there differed in " + judge.closest();
+    return Comparison{{event_, judge.closest_differed_only_in_memory() ? "memory" : "position",
+                       fmt::format("a position at {:#x}", position_.general.ip().value()),
+                       fmt::format("{}; {}", *instead, closest)}};
+  }
+
+  // What the guest did in place of reaching the position.
+  Result<std::optional<std::string>> follow(Probe& probe, CandidateJudge& judge,
+                                            const SearchBudget& budget) {
+    using Instead = std::optional<std::string>;
+    const bool starts_there =
+        DREC_TRY(space_.host.task().registers()).ip() == position_.general.ip();
+    Probe::Finding finding = starts_there ? Probe::Candidate{} : DREC_TRY(probe.run());
+    for (;; finding = DREC_TRY(probe.run())) {
+      if (const auto* arrival = std::get_if<Arrival>(&finding)) {
+        return Instead{describe(*arrival, space_.host.memory())};
+      }
+      if (std::holds_alternative<Probe::Disturbed>(finding)) {
+        disturbed_ = true;
+        return Instead{"an access to the instruction there"};
+      }
+      if (std::holds_alternative<Probe::Candidate>(finding)) {
+        const Ruling ruling = DREC_TRY(judge.judge());
+        if (ruling == Ruling::kFound) return Instead{};
+        if (ruling == Ruling::kNever) return Instead{"an endless loop"};
+      }
+      if (budget.is_spent(probe.stops(), probe.costly_tests())) {
+        return Instead{"no such state, in many times the recorded time"};
+      }
+    }
+  }
+
+  ReplayedSpace& space_;
+  const item::Position& position_;
+  std::uint64_t event_;
+  std::vector<MapsEntry> maps_;
+  bool code_can_change_ = false;
+  bool disturbed_ = false;
+};
+
+}  // namespace
+
+Result<Comparison> run_to_position(ReplayedSpace& space, const item::Position& position,
+                                   std::uint64_t event) {
+  space.begin_search();
+  Result<Comparison> result = PositionSearch{space, position, event}.run();
+  space.end_search();
+  return result;
+}
+
+}  // namespace drec

@@ -1,0 +1,66 @@
+#include "tracer/control/alarm.h"
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace drec {
+namespace {
+
+// It shares the supervisor's memory, errno included, and its descriptors. So it keeps no pipe open
+// and no page copied, but may make only calls that cannot fail. Its signals are blocked.
+int ring_at_each_expiry(void* timer) {
+  syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+  const long self = syscall(SYS_getpid);
+  for (std::uint64_t expiries = 0;;) {
+    if (syscall(SYS_read, timer, &expiries, sizeof expiries) < 0) return 1;
+    syscall(SYS_kill, self, SIGSTOP);
+  }
+}
+
+}  // namespace
+
+Result<> Alarm::set(Clock::time_point when) {
+  // One that rings in vain costs less than one that is cancelled and set again many times.
+  if (when >= when_) return {};
+  if (!child_) DREC_TRY(start());
+  when_ = when;
+  constexpr std::int64_t kPerSecond = 1'000'000'000;
+  const std::int64_t count =
+      std::max<std::int64_t>(std::chrono::nanoseconds{when.time_since_epoch()}.count(), 1);
+  const itimerspec expiry{{}, {count / kPerSecond, count % kPerSecond}};
+  if (timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &expiry, nullptr) != 0) {
+    return system_failure("set a timer");
+  }
+  return {};
+}
+
+bool Alarm::absorb(TaskChange& change) {
+  auto* stopped = std::get_if<TaskStopped>(&change);
+  const LiveTid changed = stopped != nullptr ? stopped->task.tid() : std::get<TaskDied>(change).tid;
+  if (!child_ || changed != child_->pid()) return false;
+  when_ = kNever;
+  if (stopped == nullptr || !std::move(stopped->task).resume(Until::kSignal)) child_.reset();
+  return true;
+}
+
+Result<> Alarm::start() {
+  timer_ = Descriptor{timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)};
+  if (!timer_) return system_failure("create a timer");
+  stack_ = std::make_unique<Stack>();
+  const int pid = clone(ring_at_each_expiry, stack_->bytes.end(), CLONE_VM | CLONE_FILES | CLONE_FS,
+                        reinterpret_cast<void*>(std::intptr_t{timer_.get()}));
+  if (pid < 0) return system_failure("start a process");
+  child_.emplace(LiveTid{pid});
+  if (ptrace(PTRACE_SEIZE, pid, nullptr, long{PTRACE_O_EXITKILL}) != 0) {
+    return system_failure("trace drec's own timer");
+  }
+  return {};
+}
+
+}  // namespace drec

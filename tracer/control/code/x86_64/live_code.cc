@@ -1,0 +1,172 @@
+#include "tracer/control/code/x86_64/live_code.h"
+
+#include <Zydis/Zydis.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/x86_64/register_numbers.h"
+
+namespace drec {
+namespace {
+
+using Kind = LiveInstruction::Kind;
+using Flags = LiveInstruction::Flags;
+
+const ZydisDecoder& decoder() {
+  static const ZydisDecoder instance = [] {
+    ZydisDecoder made;
+    ZydisDecoderInit(&made, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return made;
+  }();
+  return instance;
+}
+
+bool is_among(ZydisMnemonic mnemonic, std::initializer_list<ZydisMnemonic> mnemonics) {
+  return std::ranges::count(mnemonics, mnemonic) != 0;
+}
+
+bool has_attribute(const ZydisDecodedInstruction& decoded, ZydisInstructionAttributes any_of) {
+  return (decoded.attributes & any_of) != 0;
+}
+
+Kind kind_of(const ZydisDecodedInstruction& decoded) {
+  const ZydisMnemonic mnemonic = decoded.mnemonic;
+  if (is_among(mnemonic,
+               {ZYDIS_MNEMONIC_SYSCALL, ZYDIS_MNEMONIC_SYSENTER, ZYDIS_MNEMONIC_INT,
+                ZYDIS_MNEMONIC_INT1, ZYDIS_MNEMONIC_INT3, ZYDIS_MNEMONIC_UD2, ZYDIS_MNEMONIC_HLT,
+                ZYDIS_MNEMONIC_CPUID, ZYDIS_MNEMONIC_RDTSC, ZYDIS_MNEMONIC_RDTSCP})) {
+    return Kind::kEvent;
+  }
+  const bool repeats =
+      has_attribute(decoded, ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+  const bool is_relative = has_attribute(decoded, ZYDIS_ATTRIB_IS_RELATIVE);
+  if (mnemonic == ZYDIS_MNEMONIC_CALL || mnemonic == ZYDIS_MNEMONIC_XBEGIN ||
+      decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+      ((repeats || is_relative) && decoded.address_width != 64)) {
+    return Kind::kFixed;
+  }
+  if (repeats) return Kind::kRepeated;
+  if (decoded.raw.imm[0].is_relative == 0) {
+    const bool jumps =
+        mnemonic == ZYDIS_MNEMONIC_JMP || decoded.meta.category == ZYDIS_CATEGORY_RET;
+    return jumps ? Kind::kComputedJump : Kind::kPlain;
+  }
+  if (mnemonic == ZYDIS_MNEMONIC_JMP) return Kind::kJump;
+  return (decoded.opcode & 0xf0) == 0xe0 ? Kind::kCountedBranch : Kind::kBranch;
+}
+
+// Others, such as shifts and multiplications, keep some flags on some CPUs or for some operands.
+Flags flag_use_of(const ZydisDecodedInstruction& decoded) {
+  if (decoded.cpu_flags != nullptr && (decoded.cpu_flags->tested & kArithmeticFlags) != 0) {
+    return Flags::kRead;
+  }
+  return is_among(decoded.mnemonic,
+                  {ZYDIS_MNEMONIC_ADD, ZYDIS_MNEMONIC_SUB, ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_NEG,
+                   ZYDIS_MNEMONIC_AND, ZYDIS_MNEMONIC_OR, ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_TEST})
+             ? Flags::kOverwritten
+             : Flags::kUnread;
+}
+
+bool upsets_steps(const ZydisDecodedInstruction& decoded) {
+  // A move to ss also holds the next step back.
+  const bool moves_to_segment = decoded.mnemonic == ZYDIS_MNEMONIC_MOV && decoded.opcode == 0x8e;
+  return moves_to_segment ||
+         is_among(decoded.mnemonic,
+                  {ZYDIS_MNEMONIC_PUSHF, ZYDIS_MNEMONIC_PUSHFQ, ZYDIS_MNEMONIC_POPF,
+                   ZYDIS_MNEMONIC_POPFQ, ZYDIS_MNEMONIC_IRETD, ZYDIS_MNEMONIC_IRETQ});
+}
+
+LiveInstruction decode(ByteView code, GuestAddress address) {
+  ZydisDecodedInstruction decoded;
+  if (ZYAN_FAILED(
+          ZydisDecoderDecodeInstruction(&decoder(), nullptr, code.data(), code.size(), &decoded))) {
+    return {.address = address, .bytes = {}, .kind = Kind::kEvent};
+  }
+  LiveInstruction instruction{
+      .address = address,
+      .bytes = {code.begin(), code.begin() + decoded.length},
+      .kind = kind_of(decoded),
+      .arithmetic_flags = flag_use_of(decoded),
+      .opcode = decoded.opcode,
+      .is_x87 = decoded.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && (decoded.opcode & 0xf8) == 0xd8,
+      .upsets_steps = upsets_steps(decoded),
+      .pushes_flags = is_among(decoded.mnemonic, {ZYDIS_MNEMONIC_PUSHF, ZYDIS_MNEMONIC_PUSHFQ})};
+  if (decoded.raw.imm[0].is_relative != 0) {
+    instruction.target = instruction.range().end() + decoded.raw.imm[0].value.s;
+  } else if (has_attribute(decoded, ZYDIS_ATTRIB_IS_RELATIVE)) {
+    instruction.relative_operand = decoded.raw.disp.offset;
+    instruction.target = instruction.range().end() + decoded.raw.disp.value;
+  }
+  if (has_attribute(decoded, ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE) &&
+      (decoded.opcode & 0xf6) == 0xa6) {  // cmps, scas
+    instruction.ends_on_zero = has_attribute(decoded, ZYDIS_ATTRIB_HAS_REPNE);
+  }
+  return instruction;
+}
+
+std::uint64_t value_of(ZydisRegister name, const Registers& registers) {
+  if (name == ZYDIS_REGISTER_FS) return registers.fs_base;
+  if (name == ZYDIS_REGISTER_GS) return registers.gs_base;
+  if (ZydisRegisterGetClass(name) != ZYDIS_REGCLASS_GPR64) return 0;
+  return registers.*kGeneralRegisters[ZydisRegisterGetId(name)];
+}
+
+}  // namespace
+
+LiveInstruction read_instruction(const MemoryReader& memory, GuestAddress address) {
+  std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> code{};
+  return decode({code.data(), memory.read_some(address, code)}, address);
+}
+
+std::vector<LiveInstruction> read_reachable_code(const MemoryReader& memory, GuestAddress start,
+                                                 Range window, std::size_t most) {
+  Bytes code(window.size);
+  window.size = memory.read_some(window.start, code);
+  code.resize(window.size);
+
+  std::vector<LiveInstruction> found;
+  for (std::vector<GuestAddress> open{start}; !open.empty() && found.size() < most;) {
+    const GuestAddress address = open.back();
+    open.pop_back();
+    if (!window.contains(address) ||
+        std::ranges::count(found, address, &LiveInstruction::address) != 0) {
+      continue;
+    }
+    LiveInstruction instruction = decode(ByteView{code}.subspan(address - window.start), address);
+    if (!instruction.is_movable()) continue;
+    const auto before = static_cast<std::ptrdiff_t>(open.size());
+    if (instruction.falls_through()) open.push_back(instruction.range().end());
+    if (instruction.relative_operand == 0 && !instruction.target.is_null()) {
+      // A branch backwards closes a loop, so it is followed first.
+      open.insert(instruction.target <= address ? open.end() : open.begin() + before,
+                  instruction.target);
+    }
+    found.push_back(std::move(instruction));
+  }
+  return found;
+}
+
+std::optional<GuestAddress> store_address(const LiveInstruction& instruction,
+                                          const Registers& registers) {
+  ZydisDecodedInstruction decoded;
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
+  if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder(), instruction.bytes.data(),
+                                         instruction.bytes.size(), &decoded, operands.data()))) {
+    return std::nullopt;
+  }
+  for (const ZydisDecodedOperand& operand :
+       std::span{operands}.first(decoded.operand_count_visible)) {
+    if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY ||
+        (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) == 0) {
+      continue;
+    }
+    if (instruction.relative_operand != 0) return instruction.target;
+    const auto& place = operand.mem;
+    return GuestAddress{value_of(place.segment, registers) + value_of(place.base, registers) +
+                        value_of(place.index, registers) * place.scale + place.disp.value};
+  }
+  return std::nullopt;
+}
+
+}  // namespace drec

@@ -1,0 +1,56 @@
+// Instructions as they lie in a guest's memory now, for stepping over them and for moving them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/memory_reader.h"
+#include "base/x86_64/registers.h"
+
+namespace drec {
+
+struct LiveInstruction {
+  enum class Kind : std::uint8_t {
+    kPlain,
+    kRepeated,       // A string instruction under `rep`, which can be interrupted midway.
+    kJump,           // To `target`.
+    kBranch,         // To `target`, on the condition in the low bits of `opcode`.
+    kCountedBranch,  // The same for `loop` and `jrcxz`, which have only a short form.
+    kComputedJump,   // Also `ret`.
+    kFixed,          // It works only at its own address, as a call does.
+    kEvent,          // It enters the kernel.
+  };
+  enum class Flags : std::uint8_t { kUnread, kRead, kOverwritten };
+
+  GuestAddress address;
+  Bytes bytes;
+  Kind kind = Kind::kPlain;
+  Flags arithmetic_flags = Flags::kUnread;
+  std::uint8_t opcode = 0;
+  // Where in `bytes` the operand that is relative to the ip lies, if any. It names `target`.
+  std::uint8_t relative_operand = 0;
+  GuestAddress target{};
+  // For a repeated comparison: the zero flag that ends it early.
+  std::optional<bool> ends_on_zero{};
+  bool is_x87 = false;        // The CPU notes its address, which the guest can store.
+  bool upsets_steps = false;  // It shows or replaces the trap flag.
+  bool pushes_flags = false;
+
+  Range range() const { return {address, bytes.size()}; }
+  bool is_movable() const { return kind != Kind::kFixed && kind != Kind::kEvent; }
+  bool falls_through() const { return kind != Kind::kJump && kind != Kind::kComputedJump; }
+};
+
+// What is no instruction, or cannot be read, is an event: it faults.
+LiveInstruction read_instruction(const MemoryReader& memory, GuestAddress address);
+
+// The movable instructions that direct jumps lead to from `start`, that one first, within `window`.
+std::vector<LiveInstruction> read_reachable_code(const MemoryReader& memory, GuestAddress start,
+                                                 Range window, std::size_t most);
+
+// Where the instruction would store to, given these registers.
+std::optional<GuestAddress> store_address(const LiveInstruction& instruction,
+                                          const Registers& registers);
+
+}  // namespace drec

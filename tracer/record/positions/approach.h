@@ -1,0 +1,46 @@
+// Leads a computing task to a nearby position that a replay can find quickly.
+//
+// A position may be anywhere, but a replay is fastest with witnesses, which show only by letting
+// the task run a little, and at an instruction that a jump can replace, which steps lead to.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <vector>
+
+#include "tracer/control/code/x86_64/live_code.h"
+#include "tracer/record/address_space.h"
+
+namespace drec {
+
+class Approach {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // Until `start` the task simply runs.
+  explicit Approach(Clock::time_point start) : wake_(start) {}
+
+  // At the first stop, after each step, and when wake() has come. True once the task has arrived.
+  Result<bool> advance(StoppedTask& task, AddressSpace& space);
+
+  // Otherwise it is to take one step, or else to run and be interrupted at wake().
+  bool is_stepping() const { return !trail_.empty(); }
+  Clock::time_point wake() const { return wake_; }
+
+  // Where the task stands, whether or not it has arrived.
+  Result<> take_position(StoppedTask& task, AddressSpace& space) const;
+
+ private:
+  // False if the task has had its share of these.
+  bool run_on();
+  bool should_step(const LiveInstruction& instruction, const Registers& registers) const;
+
+  Clock::time_point wake_;
+  std::optional<Clock::time_point> stopped_at_;
+  std::optional<MemorySample> sample_;
+  std::chrono::nanoseconds sampled_at_{};  // In the guest's processor time.
+  int runs_ = 0;
+  std::vector<GuestAddress> trail_;  // The instructions stepped over.
+};
+
+}  // namespace drec

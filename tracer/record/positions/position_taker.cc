@@ -1,0 +1,114 @@
+#include "tracer/record/positions/position_taker.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/x86_64/register_numbers.h"
+#include "hashcheck/existing_pages.h"
+#include "tracer/control/code/x86_64/live_code.h"
+#include "tracer/control/write_tracking.h"
+#include "tracer/control/x86_64/xsave.h"
+#include "tracer/record/address_space.h"
+#include "tracer/record/positions/spread.h"
+
+namespace drec {
+namespace {
+
+using item::Position;
+
+constexpr int kRunTimePerPositionTime = 6;
+
+// The longer a replay will have to search, the more a good witness is worth.
+constexpr std::chrono::microseconds kRunTimePerSampledPage{500};
+constexpr std::size_t kMostSampledPages = 4096;
+
+constexpr std::size_t kInstructionsSearchedForStores = 32;
+constexpr std::size_t kMostStoreWitnesses = 16;
+
+}  // namespace
+
+Result<MemorySample> PositionTaker::sample_memory(const Registers& registers) {
+  std::vector<GuestAddress> pages = DREC_TRY(other_suspects(std::min<std::size_t>(
+      space_.stream.time_since_event() / kRunTimePerSampledPage, kMostSampledPages)));
+  for (const auto member : kGeneralRegisters) pages.emplace_back(registers.*member);
+  pages.push_back(registers.sp() + kPageSize);
+  if (previous_) {
+    for (const Position::Witness& witness : previous_->witnesses) pages.push_back(witness.address);
+  }
+  for (GuestAddress& page : pages) page = page.page_start();
+  std::erase(pages, GuestAddress{});
+  std::ranges::sort(pages);
+  pages.erase(std::unique(pages.begin(), pages.end()), pages.end());
+  return MemorySample{space_.memory, pages};
+}
+
+Result<std::vector<GuestAddress>> PositionTaker::other_suspects(std::size_t most) const {
+  std::vector<GuestAddress> pages;
+  if (previous_) {
+    for (const Position::Page& page : previous_->changed_pages) pages.push_back(page.address);
+  } else if (most > 0) {
+    const AddressSpaceView view = space_.view();
+    const std::vector<MapsEntry> maps = DREC_TRY(read_maps(view.task));
+    for (const ExistingPages& mapping : DREC_TRY(find_existing_pages(view, maps, maps))) {
+      for (const Range run : mapping.runs) {
+        // A huge run would crowd the small ones out, which hold stacks and globals.
+        const std::uint64_t size = std::min(run.size, most * kPageSize);
+        for (std::uint64_t done = 0; done < size; done += kPageSize)
+          pages.push_back(run.start + done);
+      }
+    }
+  }
+  return spread(std::move(pages), most);
+}
+
+Result<> PositionTaker::take(StoppedTask& task, const MemorySample* sample,
+                             Clock::time_point stopped_at) {
+  Position position{.general = DREC_TRY(task.registers()),
+                    .extended = DREC_TRY(read_extended_registers(task))};
+  position.nanoseconds = space_.stream.time_since_event().count();
+  position.code = space_.memory.read_some({position.general.ip(), Position::kMaxCode});
+  if (!previous_) {
+    if (auto tracker = DREC_TRY(start_write_tracking(task)))
+      digest_.track_writes(*std::move(tracker));
+  }
+  position.changed_pages =
+      spread(DREC_TRY(digest_.update(space_.view())), Position::kMaxChangedPages);
+  position.low = digest_.low();
+  position.high = digest_.high();
+  position.witnesses = find_witnesses(position.general, sample);
+  // The memory of a dying task may read short, which would make a replay seem to diverge.
+  if (task.was_killed()) return failure("the guest was killed during a digest");
+
+  previous_ = position;
+  space_.log(std::move(position));
+  const Clock::time_point now = Clock::now();
+  next_affordable_ = now + kRunTimePerPositionTime * (now - stopped_at);
+  return {};
+}
+
+std::vector<Position::Witness> PositionTaker::find_witnesses(const Registers& registers,
+                                                             const MemorySample* sample) const {
+  const Range window{registers.ip().page_start(), 2 * kPageSize};
+  std::vector<Position::Witness> witnesses;
+  for (const LiveInstruction& instruction :
+       read_reachable_code(space_.memory, registers.ip(), window, kInstructionsSearchedForStores)) {
+    const std::optional<GuestAddress> address = store_address(instruction, registers);
+    if (!address || witnesses.size() == kMostStoreWitnesses) continue;
+    const GuestAddress word = *address - address->value() % sizeof(std::uint64_t);
+    if (std::ranges::count(witnesses, word, &Position::Witness::address) != 0) continue;
+    if (const auto value = space_.memory.read<std::uint64_t>(word))
+      witnesses.push_back({word, *value});
+  }
+  if (sample != nullptr) {
+    std::ranges::copy(
+        sample->changed_words(space_.memory, Position::kMaxWitnesses - witnesses.size()),
+        std::back_inserter(witnesses));
+  }
+  // Only what the digest covers is sure to be the same in a replay.
+  std::erase_if(witnesses, [&](const Position::Witness& witness) {
+    return !digest_.hash_of(witness.address.page_start());
+  });
+  return witnesses;
+}
+
+}  // namespace drec

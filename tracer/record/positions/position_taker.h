@@ -1,0 +1,43 @@
+// Describes the instant at which a task has stopped, so that a replay can find it again.
+#pragma once
+
+#include <chrono>
+#include <vector>
+
+#include "hashcheck/running_digest.h"
+#include "tracer/control/task.h"
+#include "tracer/record/positions/memory_sample.h"
+
+namespace drec {
+
+class AddressSpace;
+
+class PositionTaker {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  explicit PositionTaker(AddressSpace& space) : space_(space) {}
+
+  void follow(const Item& consequence) { digest_.follow(consequence); }
+
+  // By then the guest has run several times as long as the last position took.
+  Clock::time_point next_affordable() const { return next_affordable_; }
+
+  // The pages in which the guest is most likely to store next.
+  Result<MemorySample> sample_memory(const Registers& registers);
+
+  // Logs a position. It may inject calls. `stopped_at` is when the guest last ran freely.
+  Result<> take(StoppedTask& task, const MemorySample* sample, Clock::time_point stopped_at);
+
+ private:
+  Result<std::vector<GuestAddress>> other_suspects(std::size_t most) const;
+  std::vector<item::Position::Witness> find_witnesses(const Registers& registers,
+                                                      const MemorySample* sample) const;
+
+  AddressSpace& space_;
+  RunningDigest digest_;
+  std::optional<item::Position> previous_;
+  Clock::time_point next_affordable_{};
+};
+
+}  // namespace drec
