@@ -31,6 +31,14 @@ Result<> plant_cpuid_traps(ReplayedSpace& space, const item::CpuidSites& sites) 
   return {};
 }
 
+// Tracked mappings can lack a merge that the recording had, and cannot be moved together.
+Result<> remap(ReplayedSpace& space, const item::RemapMemory& change) {
+  Result<> moved = space.host.remap(change);
+  if (moved || !space.digest.tracks_writes()) return moved;
+  space.digest = {};
+  return space.host.remap(change);
+}
+
 // What a consequence gives: it can fail, but not differ.
 Result<Comparison> applied(const Result<>& result = {}) {
   if (!result) return result.error();
@@ -120,7 +128,7 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
           [&](const item::MapMemory& change) { return remapped(map(space, change)); },
           [&](const item::UnmapMemory& change) { return remapped(host.unmap(change.range)); },
           [&](const item::ProtectMemory& change) { return remapped(host.protect(change)); },
-          [&](const item::RemapMemory& change) { return remapped(host.remap(change)); },
+          [&](const item::RemapMemory& change) { return remapped(remap(space, change)); },
           [&](const item::DiscardMemory& change) { return remapped(host.discard(change)); },
           [&](const item::WriteMemory& change) {
             return applied(host.write(change.address, change.bytes));

@@ -14,8 +14,6 @@ namespace {
 
 constexpr std::uint64_t kWindowRadius = 1024;
 constexpr std::ptrdiff_t kMostPageClues = 3;
-// Code that can change gets a jump only once the breakpoint has proved slow.
-constexpr std::uint64_t kArrivalsWorthAJump = 16;
 
 bool is_cheaper(const Clue& a, const Clue& b) {
   return std::max(a.kind, Clue::Kind::kWord) < std::max(b.kind, Clue::Kind::kWord);
@@ -98,65 +96,52 @@ Result<> Probe::prepare_to_run() {
 Result<> Probe::update_code(bool at_anchor) {
   const bool may_have_changed =
       can_change(mapping_) && lure_ != Lure::kJump && (at_anchor || !has_breakpoints_);
-  if (source_.empty() || may_have_changed) {
-    const Range window = window_around(anchor(), mapping_.range);
-    const bool was_hot = is_hot();
-    Bytes source = space_.host.memory().read_some(window);
-    const auto is_unchanged = [&](const LiveInstruction& one) {
-      const std::size_t offset = one.address - window.start;
-      return offset + one.bytes.size() <= source.size() &&
-             std::equal(one.bytes.begin(), one.bytes.end(), source.begin() + offset);
-    };
-    const bool unchanged = !source_.empty() && is_unchanged(first_) &&
-                           std::ranges::all_of(instructions_, is_unchanged);
-    unchanged_arrivals_ = unchanged ? unchanged_arrivals_ + 1 : 0;
-    source_ = std::move(source);
-    if (!unchanged || is_hot() != was_hot) {
-      read_code();
-      code_.reset();
-    }
-  }
+  if (first_.bytes.empty() || may_have_changed) read_code();
   if (code_) return {};
-  code_ =
-      DREC_TRY(assemble_probe(place_.origin, instructions_, clues_, position_.general, state()));
+  code_ = DREC_TRY(assemble_probe(place_.origin, instructions_, clues_, position_.general, state()));
   return space_.host.memory().write(place_.origin, code_->bytes);
 }
 
 void Probe::read_code() {
   const RemoteMemory& memory = space_.host.memory();
   first_ = read_instruction(memory, anchor());
-  const bool fits_jump = first_.bytes.size() >= kJumpSize;
   std::size_t most = kMostCopiedInstructions;
-  if (method_ == ProbeMethod::kEveryPass) {
-    most = first_.kind == LiveInstruction::Kind::kRepeated ? 1 : 0;
-  } else if (can_change(mapping_) && is_hot() && fits_jump) {
-    most = 1;  // Under a jump, nothing would notice that the copy of the rest has gone stale.
-  }
-  instructions_ =
+  if (method_ == ProbeMethod::kEveryPass) most = first_.kind == LiveInstruction::Kind::kRepeated ? 1 : 0;
+  std::vector<LiveInstruction> copied =
       read_reachable_code(memory, anchor(), window_around(anchor(), mapping_.range), most);
-  if (fits_jump)
-    std::erase_if(instructions_, [](const LiveInstruction& one) { return one.is_x87; });
-}
 
-bool Probe::is_hot() const {
-  return method_ == ProbeMethod::kJump && unchanged_arrivals_ >= kArrivalsWorthAJump;
+  const auto is_covered = [&](const LiveInstruction& one) { return jump_range().contains(one.address); };
+  const auto is_final = [&](const LiveInstruction& one) {
+    const ByteView recorded = ByteView{position_.code}.subspan(
+        std::min<std::size_t>(one.address - anchor(), position_.code.size()));
+    return !is_covered(one) || std::ranges::mismatch(one.bytes, recorded).in1 == one.bytes.end();
+  };
+  const bool has_room = mapping_.range.contains(jump_range().end() - 1) &&
+                        (place_.is_self_guarding ||
+                         (first_.bytes.size() >= kJumpSize && within_reach(anchor(), place_.origin)));
+  // Code that is not yet what it was at the position would overwrite the jump.
+  can_jump_ = method_ == ProbeMethod::kJump && has_room &&
+              (!can_change(mapping_) || (is_final(first_) && std::ranges::all_of(copied, is_final)));
+
+  const auto lands_under_jump = [&](const LiveInstruction& one) {
+    return one.is_direct_branch() && one.target != anchor() && jump_range().contains(one.target);
+  };
+  // Under a jump the rest is copied for speed alone, so not if that could change what it does.
+  if (can_jump_ && std::ranges::none_of(copied, lands_under_jump)) {
+    std::erase_if(copied, [&](const LiveInstruction& one) {
+      return !is_covered(one) && (one.is_x87 || can_change(mapping_));
+    });
+  }
+  if (copied != instructions_) code_.reset();
+  instructions_ = std::move(copied);
 }
 
 Probe::Lure Probe::choose_lure(GuestAddress ip) const {
-  const bool can_jump =
-      method_ == ProbeMethod::kJump && mapping_.range.contains(jump_range().end() - 1) &&
-      (place_.is_self_guarding ||
-       (first_.bytes.size() >= kJumpSize && within_reach(anchor(), place_.origin)));
-  // Code that is not yet what it was at the position would overwrite the jump.
-  const bool is_final =
-      first_.bytes.size() <= position_.code.size() &&
-      std::ranges::equal(first_.bytes, std::span{position_.code}.first(first_.bytes.size()));
-  const bool pays = !code_->copies.empty() && (!can_change(mapping_) || is_hot());
-  if (can_jump && (is_final || !can_change(mapping_)) && (pays || !has_breakpoints_)) {
-    // What the jump covers runs from its copy. If it has none, it is stepped over where it lies.
-    return jump_range().contains(ip) && !code_->copies.contains(ip) ? Lure::kNone : Lure::kJump;
+  if (!can_jump_ || (code_->copies.empty() && has_breakpoints_)) {
+    return has_breakpoints_ ? Lure::kBreakpoint : Lure::kNone;
   }
-  return has_breakpoints_ ? Lure::kBreakpoint : Lure::kNone;
+  // What the jump covers runs from its copy. If it has none, it is stepped over where it lies.
+  return jump_range().contains(ip) && !code_->copies.contains(ip) ? Lure::kNone : Lure::kJump;
 }
 
 Result<bool> Probe::set_lure(Lure lure) {
@@ -172,7 +157,11 @@ Result<bool> Probe::set_lure(Lure lure) {
     replaced_ = space_.host.memory().read_some(jump_range());
     DREC_TRY(write_code(jump(anchor(), place_.origin)));
     // Without one, a disturbed search shows only by running out of time.
-    const Range whole{anchor(), std::max(first_.bytes.size(), kJumpSize)};
+    Range whole = jump_range();
+    for (const LiveInstruction& one : instructions_) {
+      if (!one.range().contains(jump_range().end() - 1)) continue;
+      whole = Range::between(anchor(), one.range().end());
+    }
     if (can_change(mapping_) && !set_hardware_watchpoint(task, whole)) {
       set_hardware_watchpoint(task, jump_range());
     }

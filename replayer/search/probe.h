@@ -58,7 +58,6 @@ class Probe {
   Result<> prepare_to_run();
   Result<> update_code(bool at_anchor);
   void read_code();
-  bool is_hot() const;
   Lure choose_lure(GuestAddress ip) const;
   // False if there is no breakpoint to be had.
   Result<bool> set_lure(Lure lure);
@@ -74,9 +73,8 @@ class Probe {
   std::vector<Clue> clues_;
   LiveInstruction first_;                      // The anchor.
   std::vector<LiveInstruction> instructions_;  // To be copied.
-  Bytes source_;
   std::optional<ProbeCode> code_;
-  std::uint64_t unchanged_arrivals_ = 0;
+  bool can_jump_ = false;
 
   Lure lure_ = Lure::kNone;
   Bytes replaced_;  // By the jump.

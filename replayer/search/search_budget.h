@@ -32,7 +32,7 @@ class SearchBudget {
   using Seconds = std::chrono::duration<double>;
 
   static constexpr int kSlowdown = 30;  // A slower machine, times a filter in the tightest loop.
-  static constexpr Seconds kGrace{0.5};
+  static constexpr Seconds kGrace{0.25};
   static constexpr Seconds kPerStop{50e-6};
   static constexpr Seconds kPerCostlyTest{1e-6};
 

@@ -12,7 +12,7 @@ foreach(source ${guest_sources})
   else()
     set(command cc -O2 -g)
   endif()
-  add_custom_command(OUTPUT guests/${name} DEPENDS ${source}
+  add_custom_command(OUTPUT guests/${name} DEPENDS ${source} ../guests/ticks.h
                      COMMAND ${command} -o guests/${name} ${source})
   list(APPEND guests guests/${name})
 endforeach()
@@ -27,4 +27,4 @@ target_compile_definitions(replay_tests PRIVATE
 add_test(NAME replay_on_old_kernel COMMAND sh -c "ulimit -Sn 1024 && exec \"$0\"" $<TARGET_FILE:replay_tests>)
 get_test_property(replay ENVIRONMENT environment)
 set_tests_properties(replay_on_old_kernel PROPERTIES TIMEOUT 300 ENVIRONMENT
-  "${environment};DREC_DISABLE=cpuid-faulting,pagemap-scan,syscall-dispatch")
+  "${environment};DREC_DISABLE=cpuid-faulting,pagemap-scan,syscall-dispatch,write-tracking")

@@ -34,7 +34,7 @@ Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
   if (guest.task.signal_actions.effect_of(number) != SignalEffect::kRunsHandler) {
     return end_by(guest, number);
   }
-  guest.task.activity = EnteringHandler{number, registers.sp()};
+  guest.task.activity = EnteringHandler{number, registers};
   return number;
 }
 
@@ -70,13 +70,9 @@ Result<int> deliver_sent_signal(StoppedGuest& guest, const siginfo_t& info) {
     if (in_guest && !call && DREC_TRY(offer_respite(guest))) task.storm.note_respite();
     return effect == SignalEffect::kStops ? number : 0;
   }
+  if (computing || (task.held && number != SIGKILL)) return hold_signal(guest, info);
   if (call) DREC_TRY(take_over_at_signal(guest, *call));
-  if (!task.held || number == SIGKILL) {
-    return computing ? hold_signal(guest, info) : deliver_at_event(guest, info);
-  }
-  // It has the number of a trap, or it would have been blocked. The older signal goes first.
-  DREC_TRY(put_signal_back(guest, info));
-  return computing ? release_at_position(guest) : release_at_event(guest);
+  return deliver_at_event(guest, info);
 }
 
 Result<int> deliver_at_event(StoppedGuest& guest, const siginfo_t& info) {
@@ -99,6 +95,7 @@ Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
 
   // A step that enters a handler reports itself with this code, which no real trap has.
   if (info.si_signo == SIGTRAP && info.si_code == SIGTRAP) {
+    DREC_TRY(hide_step_in_frame(guest.space.memory, registers, entering.interrupted));
     guest.space.log_memory(frame_at_handler_entry(guest.space.memory, registers));
     DREC_TRY(log_new_context(guest, registers));
     DREC_TRY(offer_respite(guest));
@@ -109,7 +106,7 @@ Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
   if (info.si_signo != SIGSEGV) {
     return failure("the guest's handler for {} did not start", signal_name(entering.signal));
   }
-  for (const Range& page : pages_of_unfinished_frame(entering.stack_pointer)) {
+  for (const Range& page : pages_of_unfinished_frame(entering.interrupted.sp())) {
     guest.space.log_memory(page);
   }
   if (entering.signal == SIGSEGV || (guest.blocked_signals() & signal_bit(SIGSEGV)) != 0 ||

@@ -1,5 +1,7 @@
 #include "tracer/record/signal_hold.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "tracer/control/injector.h"
 #include "tracer/record/signal_delivery.h"
@@ -17,6 +19,11 @@ Result<> begin_hold(StoppedGuest& guest) {
 }  // namespace
 
 Result<int> hold_signal(StoppedGuest& guest, const siginfo_t& info) {
+  if (guest.task.held && info.si_signo != SIGKILL) {
+    std::vector<siginfo_t>& later = guest.task.held->later;
+    if (std::ranges::count(later, info.si_signo, &siginfo_t::si_signo) == 0) later.push_back(info);
+    return 0;
+  }
   // The last position has no next one to be spaced from.
   const bool kills = guest.task.signal_actions.effect_of(info.si_signo) == SignalEffect::kKills;
   const auto start = kills ? Approach::Clock::now() : guest.space.positions.next_affordable();
@@ -35,22 +42,20 @@ Result<int> continue_hold(StoppedGuest& guest) {
     return release_at_event(guest);
   }
   if (!DREC_TRY(guest.task.held->approach.advance(guest.stopped, guest.space))) return 0;
-  return release_at_position(guest);
+  DREC_TRY(guest.task.held->approach.take_position(guest.stopped, guest.space));
+  return release_at_event(guest);
 }
 
 Result<int> release_at_event(StoppedGuest& guest) {
   if (!guest.task.held) return 0;
-  const siginfo_t info = std::exchange(guest.task.held, std::nullopt)->info;
+  const HeldSignal held = *std::exchange(guest.task.held, std::nullopt);
+  const siginfo_t& info = held.info;
+  for (const siginfo_t& later : held.later) DREC_TRY(put_signal_back(guest, later));
   DREC_TRY(guest.stopped.set_blocked_signals(guest.blocked_signals()));
   if (info.si_signo != SIGKILL) DREC_TRY(Injector{guest.stopped}.stop_for_signal(info));
   // The handler of a fault may have begun meanwhile. The kernel then queues the signal again.
   if ((guest.blocked_signals() & signal_bit(info.si_signo)) != 0) return info.si_signo;
   return deliver_at_event(guest, info);
-}
-
-Result<int> release_at_position(StoppedGuest& guest) {
-  DREC_TRY(guest.task.held->approach.take_position(guest.stopped, guest.space));
-  return release_at_event(guest);
 }
 
 Result<bool> offer_respite(StoppedGuest& guest) {

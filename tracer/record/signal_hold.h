@@ -13,7 +13,7 @@ namespace drec {
 
 // Those that return an int return the signal to resume the task with, or 0.
 
-// The task has stopped for the signal, in its own code.
+// The task has stopped for the signal: in its own code, or anywhere if it has one held already.
 Result<int> hold_signal(StoppedGuest& guest, const siginfo_t& info);
 
 // The task has taken a step, or was interrupted.
@@ -21,9 +21,6 @@ Result<int> continue_hold(StoppedGuest& guest);
 
 // The task stands at an event. Delivers the held signal, if there is one.
 Result<int> release_at_event(StoppedGuest& guest);
-
-// The task stands in its own code, and can wait no longer.
-Result<int> release_at_position(StoppedGuest& guest);
 
 // The task is about to run its own code. Starts a respite if it is owed one.
 Result<bool> offer_respite(StoppedGuest& guest);

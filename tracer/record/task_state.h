@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "tracer/control/x86_64/call_filter.h"
 #include "tracer/record/address_space.h"
@@ -23,7 +24,7 @@ struct InGuest {};
 // The kernel is building the frame for a signal's handler.
 struct EnteringHandler {
   int signal = 0;
-  GuestAddress stack_pointer;
+  Registers interrupted{};
 };
 
 // It has a new address space, and is about to leave the exec call.
@@ -39,6 +40,7 @@ using Activity = std::variant<InGuest, InCall, EnteringHandler, Execing, Ended>;
 struct HeldSignal {
   siginfo_t info;
   Approach approach;
+  std::vector<siginfo_t> later{};  // Those that came meanwhile and could not be blocked.
 };
 
 struct Respite {

@@ -14,6 +14,7 @@ using Kind = LiveInstruction::Kind;
 // An event within this time makes the position needless. Each further run is twice as long.
 constexpr std::chrono::microseconds kFirstRun{100};
 constexpr int kMostRuns = 10;
+constexpr int kRunsForAGoodAnchor = 4;
 // On a busy machine the task may not have got a core meanwhile.
 constexpr std::chrono::microseconds kLeastProcessorTime{25};
 
@@ -34,11 +35,16 @@ Result<bool> Approach::advance(StoppedTask& task, AddressSpace& space) {
     if (used - sampled_at_ < kLeastProcessorTime && run_on()) return false;
   }
   const LiveInstruction instruction = read_instruction(space.memory, registers.ip());
-  if (should_step(instruction, registers)) {
+  const bool can_step = instruction.kind != Kind::kEvent && !instruction.upsets_steps &&
+                        (registers.rflags & kTrapFlag) == 0 && trail_.size() < kMostSteps;
+  const bool is_good = is_good_anchor(instruction, space.memory);
+  if (!is_good && can_step) {
     trail_.push_back(registers.ip());
     return false;
   }
-  const bool unfit = instruction.kind == Kind::kEvent || space.patcher.is_in_detour(registers);
+  // Chance may lead to a better place than steps can.
+  const bool unfit = instruction.kind == Kind::kEvent || (!is_good && runs_ < kRunsForAGoodAnchor) ||
+                     space.patcher.is_in_detour(registers);
   return !(unfit && run_on());
 }
 
@@ -50,19 +56,30 @@ bool Approach::run_on() {
   return true;
 }
 
-bool Approach::should_step(const LiveInstruction& instruction, const Registers& registers) const {
-  if (instruction.kind == Kind::kEvent || instruction.upsets_steps ||
-      (registers.rflags & kTrapFlag) != 0 || trail_.size() == kMostSteps) {
-    return false;
-  }
+// A replay covers the anchor with a jump, and must stop for all that enters under it or changes it.
+bool Approach::is_good_anchor(const LiveInstruction& instruction, const MemoryReader& memory) const {
   // A step would do only one of its rounds.
-  if (instruction.kind == Kind::kRepeated) return false;
-  if (instruction.is_movable() && !instruction.is_x87 && instruction.bytes.size() >= kJumpSize) {
-    return false;
+  if (instruction.kind == Kind::kRepeated) return true;
+  const auto can_be_covered = [&](const LiveInstruction& one) {
+    return one.is_movable() && !one.is_x87 && !sample_->has_changed(one.address, one.bytes);
+  };
+  if (instruction.bytes.size() >= kJumpSize) return can_be_covered(instruction);
+
+  // Several short ones are second best, since a table of jumps can lead between them unseen.
+  const auto laps = std::ranges::count(trail_, instruction.address);
+  if (laps == 0 && trail_.size() < kMostSteps / 2) return false;
+  const Range under_jump{instruction.address + 1, kJumpSize - 1};
+  for (LiveInstruction one = instruction;; one = read_instruction(memory, one.range().end())) {
+    if (!one.is_movable() || (laps < 2 && !can_be_covered(one))) return false;
+    if (!under_jump.contains(one.range().end())) break;
+    // What follows a jump is reached from elsewhere, but in this loop perhaps not at all.
+    if (!one.falls_through()) {
+      return laps >= 2 && std::ranges::none_of(trail_, [&](GuestAddress passed) {
+        return Range::between(one.range().end(), under_jump.end()).contains(passed);
+      });
+    }
   }
-  // In a loop of short instructions the jump covers several, so it is best at the loop's head.
-  const auto last_pass = std::ranges::find(trail_, registers.ip());
-  return last_pass == trail_.end() || *std::min_element(last_pass, trail_.end()) != registers.ip();
+  return laps >= 3 || !may_be_jumped_to(memory, under_jump);
 }
 
 Result<> Approach::take_position(StoppedTask& task, AddressSpace& space) const {

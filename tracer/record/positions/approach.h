@@ -33,7 +33,7 @@ class Approach {
  private:
   // False if the task has had its share of these.
   bool run_on();
-  bool should_step(const LiveInstruction& instruction, const Registers& registers) const;
+  bool is_good_anchor(const LiveInstruction& instruction, const MemoryReader& memory) const;
 
   Clock::time_point wake_;
   std::optional<Clock::time_point> stopped_at_;

@@ -17,6 +17,14 @@ MemorySample::MemorySample(const MemoryReader& memory, std::span<const GuestAddr
   }
 }
 
+bool MemorySample::has_changed(GuestAddress address, ByteView now) const {
+  const auto page = std::ranges::find(pages_, address.page_start(), &Page::address);
+  if (page == pages_.end()) return false;
+  const ByteView then = bytes_of(page->words).subspan(address - page->address);
+  const auto [in_now, in_then] = std::ranges::mismatch(now, then);
+  return in_now != now.end() && in_then != then.end();
+}
+
 std::vector<Witness> MemorySample::changed_words(const MemoryReader& memory,
                                                  std::size_t most) const {
   std::vector<std::vector<Witness>> by_page;

@@ -18,6 +18,9 @@ class MemorySample {
   std::vector<item::Position::Witness> changed_words(const MemoryReader& memory,
                                                      std::size_t most) const;
 
+  // False for a page that the sample lacks.
+  bool has_changed(GuestAddress address, ByteView now) const;
+
  private:
   struct Page {
     GuestAddress address;

@@ -32,6 +32,7 @@ Result<MemorySample> PositionTaker::sample_memory(const Registers& registers) {
       space_.stream.time_since_event() / kRunTimePerSampledPage, kMostSampledPages)));
   for (const auto member : kGeneralRegisters) pages.emplace_back(registers.*member);
   pages.push_back(registers.sp() + kPageSize);
+  pages.push_back(registers.ip());
   if (previous_) {
     for (const Position::Witness& witness : previous_->witnesses) pages.push_back(witness.address);
   }

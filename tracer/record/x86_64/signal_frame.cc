@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/x86_64/register_numbers.h"
+
 namespace drec {
 namespace {
 
@@ -28,6 +30,15 @@ Range frame_at_handler_entry(const RemoteMemory& memory, const Registers& regist
   // From the top down: the vector registers, the siginfo, the context, the return address.
   const GuestAddress context = registers.sp() + sizeof(std::uint64_t);
   return Range::between(registers.sp(), vector_state(memory, context).end());
+}
+
+Result<> hide_step_in_frame(const RemoteMemory& memory, const Registers& registers,
+                            const Registers& interrupted) {
+  const GuestAddress saved_at =
+      registers.sp() + sizeof(std::uint64_t) + offsetof(ucontext_t, uc_mcontext.gregs[REG_EFL]);
+  const std::uint64_t saved = memory.read<std::uint64_t>(saved_at).value_or(0);
+  if ((saved & ~interrupted.rflags & kTrapFlag) == 0) return {};
+  return memory.write(saved_at, bytes_of(saved & ~kTrapFlag));
 }
 
 std::vector<Range> frame_at_handler_return(const RemoteMemory& memory, const Registers& registers) {

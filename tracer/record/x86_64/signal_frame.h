@@ -10,6 +10,11 @@ namespace drec {
 
 Range frame_at_handler_entry(const RemoteMemory& memory, const Registers& registers);
 
+// The handler was entered by a step. If the interrupted instruction is `popf`, the kernel takes the
+// step's trap flag for the guest's own, and saves it in the frame.
+Result<> hide_step_in_frame(const RemoteMemory& memory, const Registers& registers,
+                            const Registers& interrupted);
+
 // What rt_sigreturn reads: the context, and the vector registers that it points to.
 std::vector<Range> frame_at_handler_return(const RemoteMemory& memory, const Registers& registers);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "base/x86_64/register_numbers.h"
 
@@ -137,7 +138,7 @@ std::vector<LiveInstruction> read_reachable_code(const MemoryReader& memory, Gue
     if (!instruction.is_movable()) continue;
     const auto before = static_cast<std::ptrdiff_t>(open.size());
     if (instruction.falls_through()) open.push_back(instruction.range().end());
-    if (instruction.relative_operand == 0 && !instruction.target.is_null()) {
+    if (instruction.is_direct_branch()) {
       // A branch backwards closes a loop, so it is followed first.
       open.insert(instruction.target <= address ? open.end() : open.begin() + before,
                   instruction.target);
@@ -145,6 +146,25 @@ std::vector<LiveInstruction> read_reachable_code(const MemoryReader& memory, Gue
     found.push_back(std::move(instruction));
   }
   return found;
+}
+
+bool may_be_jumped_to(const MemoryReader& memory, Range target) {
+  std::array<std::uint8_t, kPageSize> page{};
+  const GuestAddress middle = target.start.page_start();
+  for (const GuestAddress start : {middle - kPageSize, middle, middle + kPageSize}) {
+    const std::size_t size = memory.read_some(start, page);
+    for (std::size_t at = 0; at + 1 < size; ++at) {
+      const std::uint8_t opcode = page[at];
+      const bool is_short = (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0 || opcode == 0xeb;
+      if (is_short && target.contains(start + at + 2 + static_cast<std::int8_t>(page[at + 1]))) return true;
+      const bool is_long = (opcode & 0xfe) == 0xe8 || ((opcode & 0xf0) == 0x80 && at > 0 && page[at - 1] == 0x0f);
+      if (!is_long || at + 5 > size) continue;
+      std::int32_t distance = 0;
+      std::memcpy(&distance, &page[at + 1], sizeof distance);
+      if (target.contains(start + at + 5 + distance)) return true;
+    }
+  }
+  return false;
 }
 
 std::optional<GuestAddress> store_address(const LiveInstruction& instruction,

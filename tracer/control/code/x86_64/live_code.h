@@ -39,6 +39,10 @@ struct LiveInstruction {
 
   Range range() const { return {address, bytes.size()}; }
   bool is_movable() const { return kind != Kind::kFixed && kind != Kind::kEvent; }
+  bool is_direct_branch() const {
+    return kind == Kind::kJump || kind == Kind::kBranch || kind == Kind::kCountedBranch;
+  }
+  bool operator==(const LiveInstruction&) const = default;
   bool falls_through() const { return kind != Kind::kJump && kind != Kind::kComputedJump; }
 };
 
@@ -48,6 +52,9 @@ LiveInstruction read_instruction(const MemoryReader& memory, GuestAddress addres
 // The movable instructions that direct jumps lead to from `start`, that one first, within `window`.
 std::vector<LiveInstruction> read_reachable_code(const MemoryReader& memory, GuestAddress start,
                                                  Range window, std::size_t most);
+
+// Whether any bytes near `target` could be a direct jump or call to it.
+bool may_be_jumped_to(const MemoryReader& memory, Range target);
 
 // Where the instruction would store to, given these registers.
 std::optional<GuestAddress> store_address(const LiveInstruction& instruction,
