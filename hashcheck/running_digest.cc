@@ -58,9 +58,12 @@ bool RunningDigest::follow_remap(const item::RemapMemory& remap, const WriteTrac
   }
   trusted_.remove(remap.from);
   trusted_.remove(remap.to);
-  // A move ends the watch, also on the neighbours that the mapping has merged with.
+  // A move ends the watch, also on all that the new mapping has merged with. That may be its own
+  // source, of which a piece is then left on either side.
+  const Range around_source{remap.from.start - kPageSize, remap.from.size + 2 * kPageSize};
   const Result<std::vector<MapsEntry>> maps = read_maps(task);
-  return maps && watch_mappings(tracker, *maps, remap.to);
+  return maps && watch_mappings(tracker, *maps, remap.to) &&
+         watch_mappings(tracker, *maps, around_source);
 }
 
 Result<std::vector<item::Position::Page>> RunningDigest::update(const AddressSpaceView& space) {

@@ -27,9 +27,7 @@ class StoppedChild : public MemoryReader {
       raise(SIGSTOP);
       _exit(0);
     }
-    int status = 0;
-    REQUIRE(waitpid(pid_, &status, WUNTRACED) == pid_);
-    REQUIRE(WIFSTOPPED(status));
+    wait_for_stop();
     memory_ = must(Descriptor::open(proc_path(task(), "mem"), O_RDWR));
   }
   StoppedChild(const StoppedChild&) = delete;
@@ -40,11 +38,20 @@ class StoppedChild : public MemoryReader {
 
   LiveTid task() const { return LiveTid{pid_}; }
   std::uint64_t reads() const { return reads_; }
+  std::uint64_t bytes_read() const { return bytes_read_; }
+
+  // For a `prepare` that stops by itself.
+  void run_to_next_stop() const {
+    kill(pid_, SIGCONT);
+    wait_for_stop();
+  }
 
   std::size_t read_some(GuestAddress address, MutableByteView out) const override {
     ++reads_;
     const ssize_t count = pread(memory_.get(), out.data(), out.size(), address.value());
-    return count < 0 ? 0 : count;
+    if (count < 0) return 0;
+    bytes_read_ += count;
+    return count;
   }
 
   void write(GuestAddress address, std::uint8_t byte) const {
@@ -59,9 +66,16 @@ class StoppedChild : public MemoryReader {
   }
 
  private:
+  void wait_for_stop() const {
+    int status = 0;
+    REQUIRE(waitpid(pid_, &status, WUNTRACED) == pid_);
+    REQUIRE(WIFSTOPPED(status));
+  }
+
   pid_t pid_;
   Descriptor memory_;
   mutable std::uint64_t reads_ = 0;
+  mutable std::uint64_t bytes_read_ = 0;
 };
 
 }  // namespace drec::test
