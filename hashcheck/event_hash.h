@@ -37,6 +37,11 @@ class EventHash {
   // What each record keeps. It leaves earlier events out, so that equal events compress away.
   std::uint16_t check() const { return static_cast<std::uint16_t>(value_); }
 
+  // A position is no event, but the next event's chain covers its digest.
+  static std::uint64_t extend_by_position(std::uint64_t chain, std::uint64_t digest_low) {
+    return mix(chain, digest_low);
+  }
+
   // A stream's chain starts at 0.
   std::uint64_t extend(std::uint64_t chain) const { return mix(chain, value_); }
 

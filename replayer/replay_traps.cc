@@ -16,7 +16,7 @@ Comparison extend_chain(SpaceState& state, const EventHash& hash, const Event& r
   state.chain = hash.extend(state.chain);
   if (state.chain == recorded.chain) return {};
   const auto with = [&](std::uint64_t chain) {
-    return fmt::format("{}, with registers that hash to {:016x}", describe(recorded), chain);
+    return fmt::format("{}, with a state that hashes to {:016x}", describe(recorded), chain);
   };
   return Mismatch{event, "data", with(recorded.chain), with(state.chain)};
 }

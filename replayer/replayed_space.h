@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "hashcheck/running_digest.h"
@@ -48,6 +49,7 @@ class ReplayedSpace {
   TimeBudget budget;
   SpaceState state;
   RunningDigest digest;
+  std::set<GuestAddress> pages_that_upset_jumps;  // Where searches have wasted time on one.
 
  private:
   const ReplayedFiles& files_;

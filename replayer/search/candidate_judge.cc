@@ -62,8 +62,10 @@ bool CandidateJudge::differs_in_witness() {
     if (now == value) continue;
     differs = true;
     note(kInWitness, fmt::format("the word at {:#x}", address.value()));
-    if (now && probe_.add_clue({.kind = Clue::Kind::kWord, .address = address, .value = value}))
-      break;
+    if (!now) continue;
+    const int half = static_cast<std::uint32_t>(*now ^ value) != 0 ? 0 : 1;
+    const auto wanted = static_cast<std::uint32_t>(value >> 32 * half);
+    if (probe_.add_clue({.kind = Clue::Kind::kWord, .address = address + 4 * half, .value = wanted})) break;
   }
   return differs;
 }

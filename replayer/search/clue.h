@@ -11,8 +11,8 @@ struct Clue {
   // In order of cost.
   enum class Kind : std::uint8_t {
     kRegister,  // `index` is its number.
-    kWord,      // At `address`.
-    kLane,      // Eight bytes of the extended registers: at `offset` in the component `index`.
+    kWord,      // Four bytes at `address`.
+    kLane,      // Four bytes of the extended registers: at `offset` in the component `index`.
     kPage,      // The low 32 bits of the hash of the page at `address`.
   };
 

@@ -34,13 +34,20 @@ class PositionSearch {
       if (Result<Checkpoint> taken = Checkpoint::take(space_)) start.emplace(*std::move(taken));
     }
 
-    Comparison failed = DREC_TRY(attempt(ProbeMethod::kJump));
-    for (const ProbeMethod method : {ProbeMethod::kBreakpoint, ProbeMethod::kEveryPass}) {
+    std::array methods{ProbeMethod::kJump, ProbeMethod::kBreakpoint, ProbeMethod::kEveryPass};
+    const GuestAddress page = position_.general.ip().page_start();
+    if (start && space_.pages_that_upset_jumps.contains(page)) std::swap(methods[0], methods[1]);
+
+    Comparison failed = DREC_TRY(attempt(methods[0]));
+    for (const ProbeMethod method : std::span{methods}.subspan(1)) {
       if (!failed || !start) break;
-      const bool says_nothing = std::exchange(disturbed_, false);
+      const bool ended_early = std::exchange(disturbed_, false);
       DREC_TRY(start->restore(space_));
       Comparison again = DREC_TRY(attempt(method));
-      if (!again || says_nothing) failed = std::move(again);
+      if (!again && !ended_early && method == ProbeMethod::kBreakpoint) {
+        space_.pages_that_upset_jumps.insert(page);
+      }
+      if (!again || ended_early) failed = std::move(again);
     }
     return failed;
   }
@@ -57,6 +64,7 @@ class PositionSearch {
     DREC_TRY(probe.remove());
     if (!instead) {
       space_.host.task().set_registers(about_to_run(position_.general));
+      space_.state.chain = EventHash::extend_by_position(space_.state.chain, position_.low);
       return Comparison{};
     }
     const std::string closest = judge.closest().empty()

@@ -210,7 +210,7 @@ Result<std::optional<Probe::Finding>> Probe::interpret(const Stop& stop) {
 }
 
 bool Probe::add_clue(const Clue& clue) {
-  const Range read{clue.address, clue.kind == Clue::Kind::kPage ? kPageSize : sizeof clue.value};
+  const Range read{clue.address, clue.kind == Clue::Kind::kPage ? kPageSize : sizeof(std::uint32_t)};
   const bool sees_jump = method_ == ProbeMethod::kJump && read.overlaps(jump_range());
   if (sees_jump || clues_.size() == kMostClues || std::ranges::count(clues_, clue) != 0)
     return false;

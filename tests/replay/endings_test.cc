@@ -42,7 +42,7 @@ class SignalStorm {
 
   static bool has_printed(int pid) {
     const Result<std::string> io = read_whole_file(proc_path(LiveTid{pid}, "io"));
-    return io && io->find("syscw: 20\n") != std::string::npos;
+    return io && std::stoul(io->substr(io->find("syscw: ") + 7)) >= 20;
   }
 
   int signal_;
@@ -58,13 +58,33 @@ void check_aborted(const Recorded& recorded, const std::string& reason) {
   CHECK(replayed.output == recorded.output);
 }
 
+std::vector<Event> last_events(const Recorded& recorded, std::uint64_t count) {
+  std::vector<Event> events;
+  const std::uint64_t total = must(read_info(recorded.log)).events;
+  must(read_events(recorded.log, {total - count + 1}, [&](const Event& event) {
+    events.push_back(event);
+    return true;
+  }));
+  REQUIRE(events.size() == count);
+  return events;
+}
+
 TEST_CASE("a timed-out log is whole, whatever the guest was doing") {
-  for (const char* how : {"spin", "calls", "sleep"}) {
+  for (const char* how : {"spin", "calls", "sleep", "prints", "waits", "stops"}) {
     CAPTURE(how);
     const Recorded recorded = record_guest("endless", {.command = {how}, .timeout = 400ms});
     CHECK(recorded.ending.kind == Ending::Kind::kTimedOut);
-    CHECK(replay_log(recorded.log).result.verdict == Verdict::kFaithful);
+    check_replays(recorded);
   }
+}
+
+TEST_CASE("a timed-out log ends at the position or in the call where the guest was") {
+  const Recorded spinning = record_guest("endless", {.command = {"spin"}, .timeout = 700ms});
+  CHECK(last_events(spinning, 1)[0].position.has_value());
+
+  const Recorded waiting = record_guest("endless", {.command = {"waits"}, .timeout = 700ms});
+  CHECK(last_events(waiting, 2)[0].name == "epoll_wait");
+  CHECK(waiting.output.find("woken") == std::string::npos);
 }
 
 TEST_CASE("a second task ends the recording") {
@@ -80,9 +100,7 @@ TEST_CASE("a fatal signal from outside may come at any instant") {
     options.fast_path = seed % 4 != 0;
     const Recorded recorded = record_guest("endless", options);
     CHECK(recorded.ending.exit_status() == 128 + signal);
-    const Replayed replayed = replay_log(recorded.log);
-    CHECK(replayed.result.verdict == Verdict::kFaithful);
-    CHECK(recorded.output.starts_with(replayed.output));
+    check_replays(recorded);
   }
 }
 
@@ -97,21 +115,27 @@ TEST_CASE("signals that the guest never sees leave no trace, wherever they land"
   }
 }
 
-TEST_CASE("a handled signal is recorded at a call, and ends the recording anywhere else") {
-  SignalStorm on_spin{SIGUSR1, 1};
-  check_aborted(record_guest("endless", on_spin.options("handled,spin", 60s)), "SIGUSR1");
+TEST_CASE("a handled signal from outside may come at any instant") {
+  for (const char* how : {"handled,spin", "handled,calls", "handled,sleep"}) {
+    CAPTURE(how);
+    SignalStorm storm{SIGUSR1, 1};
+    const Recorded recorded = record_guest("endless", storm.options(how, 700ms));
+    CHECK(recorded.ending.kind == Ending::Kind::kTimedOut);
+    check_replays(recorded);
+    CHECK(must(read_info(recorded.log)).signals > 0);
+  }
+}
 
-  std::uint64_t placed = 0;
-  for (unsigned seed = 1; placed < 100; ++seed) {
+TEST_CASE("every byte that a killed guest has written is replayed") {
+  for (unsigned seed = 1; seed <= 40; ++seed) {
     CAPTURE(seed);
-    REQUIRE(seed < 200);
-    SignalStorm storm{SIGUSR1, seed};
-    const Recorded recorded = record_guest(
-        "endless", storm.options(seed % 4 == 0 ? "handled,sleep" : "handled,calls", 300ms));
-    const bool whole = recorded.ending.kind == Ending::Kind::kTimedOut;
-    CHECK(replay_log(recorded.log).result.verdict ==
-          (whole ? Verdict::kFaithful : Verdict::kTruncated));
-    placed += must(read_info(recorded.log)).signals;
+    SignalStorm storm{SIGKILL, seed};
+    RecordOptions options = storm.options(seed % 3 == 0 ? "floods" : "prints", 60s);
+    options.fast_path = seed % 4 != 0;
+    const Recorded recorded =
+        record_guest("endless", options, seed % 2 == 0 ? OutputTo::kFile : OutputTo::kPipe);
+    CHECK(recorded.ending.exit_status() == 128 + SIGKILL);
+    check_replays(recorded);
   }
 }
 

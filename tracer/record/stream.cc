@@ -32,6 +32,14 @@ std::chrono::nanoseconds Stream::time_since_event() {
   return collected_at_ - last_event_after_;
 }
 
+void Stream::append_position(item::Position position) {
+  const std::lock_guard lock{mutex_};
+  collect_locked();
+  collected_.chain = EventHash::extend_by_position(collected_.chain, position.low);
+  shared_.progress.commit(collected_);
+  log_.append(id_, std::move(position));
+}
+
 void Stream::append_exit(item::Exit exit) {
   const std::lock_guard lock{mutex_};
   collect_locked();

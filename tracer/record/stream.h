@@ -37,6 +37,7 @@ class Stream {
     event.chain = advance(hash);
     append_event(std::move(event));
   }
+  void append_position(item::Position position);
   void append_exit(item::Exit exit);
 
   void append_consequence(Item consequence);

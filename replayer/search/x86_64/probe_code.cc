@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/x86_64/register_numbers.h"
 #include "preload/images.h"
 #include "replayer/search/x86_64/code_builder.h"
 #include "tracer/control/x86_64/instructions.h"
@@ -60,7 +61,7 @@ class ProbeAssembler {
 
   Result<ProbeCode> assemble(std::span<const Clue> clues, const Registers& wanted) {
     const LiveInstruction& anchor = instructions_.front();
-    const bool keeps_flags = may_read_flags();
+    const bool keeps_flags = may_read_flags(instructions_, anchor.address);
     const Label rejected = code_.new_label();
     const Label other_clues = code_.new_label();
     ProbeCode probe;
@@ -72,7 +73,7 @@ class ProbeAssembler {
     if (clues.empty()) {
       code_.jump(other_clues);
     } else {
-      test(clues.front());
+      test(clues.front(), wanted, rejected);
       code_.branch(Condition::kEqual, other_clues);
     }
     code_.place(rejected);
@@ -81,7 +82,7 @@ class ProbeAssembler {
 
     code_.place(other_clues);
     for (const Clue& clue : clues.subspan(clues.empty() ? 0 : 1)) {
-      test(clue);
+      test(clue, wanted, rejected);
       code_.branch(Condition::kNotEqual, rejected);
     }
     if (keeps_flags) restore_flags();
@@ -99,17 +100,6 @@ class ProbeAssembler {
   }
 
  private:
-  bool may_read_flags() const {
-    GuestAddress next = instructions_.front().address;
-    for (const LiveInstruction& one : instructions_) {
-      if (one.address != next || one.kind != Kind::kPlain) break;
-      if (one.arithmetic_flags == LiveInstruction::Flags::kRead) break;
-      if (one.arithmetic_flags == LiveInstruction::Flags::kOverwritten) return false;
-      next = one.range().end();
-    }
-    return true;
-  }
-
   void save_rax() { code_.add(ZYDIS_MNEMONIC_MOV, {at(kSavedRax), rax_}); }
   void restore_rax() { code_.add(ZYDIS_MNEMONIC_MOV, {rax_, at(kSavedRax)}); }
 
@@ -129,9 +119,9 @@ class ProbeAssembler {
     restore_rax();
   }
 
-  ZydisEncoderOperand constant(std::uint64_t value, std::uint16_t size = 8) {
+  ZydisEncoderOperand constant(std::uint64_t value) {
     state_.expected.at(constants_) = value;
-    return at(kExpected + sizeof value * constants_++, size);
+    return at(kExpected + sizeof value * constants_++);
   }
 
   // Splits the instruction in two, so that the filter sees the moment at which `count` is left.
@@ -160,23 +150,48 @@ class ProbeAssembler {
     code_.place(done);
   }
 
-  // Sets the zero flag if the clue holds.
-  void test(const Clue& clue) {
-    if (clue.kind == Clue::Kind::kRegister) {
-      return code_.add(ZYDIS_MNEMONIC_CMP,
-                       {nth(ZYDIS_REGCLASS_GPR64, clue.index), constant(clue.value)});
-    }
-    if (clue.kind != Clue::Kind::kWord) code_.add(ZYDIS_MNEMONIC_INC, {at(kCostlyTests)});
+  // Sets the zero flag if the clue holds. If it does not, it may also jump to `rejected`.
+  void test(const Clue& clue, const Registers& wanted, Label rejected) {
+    if (clue.kind == Clue::Kind::kRegister) return test_register(clue.index, clue.value);
+    const ZydisEncoderOperand value = number(static_cast<std::int32_t>(clue.value));
+    if (clue.kind == Clue::Kind::kWord) return test_word(clue.address, value, wanted, rejected);
+    code_.add(ZYDIS_MNEMONIC_INC, {at(kCostlyTests)});
+    if (clue.kind == Clue::Kind::kLane) return code_.add(ZYDIS_MNEMONIC_CMP, {at(spill_lane(clue), 4), value});
     save_rax();
-    if (clue.kind == Clue::Kind::kPage) {
-      hash_page(clue.address);
-      code_.add(ZYDIS_MNEMONIC_CMP, {reg(ZYDIS_REGISTER_EAX), constant(clue.value, 4)});
-    } else {
-      const GuestAddress word = clue.kind == Clue::Kind::kWord ? clue.address : spill_lane(clue);
-      code_.add(ZYDIS_MNEMONIC_MOV, {rax_, number(word.value())});
-      code_.add(ZYDIS_MNEMONIC_MOV, {rax_, through(ZYDIS_REGISTER_RAX)});
-      code_.add(ZYDIS_MNEMONIC_CMP, {rax_, constant(clue.value)});
+    hash_page(clue.address);
+    code_.add(ZYDIS_MNEMONIC_CMP, {reg(ZYDIS_REGISTER_EAX), value});
+    restore_rax();
+  }
+
+  void test_register(std::uint32_t index, std::uint64_t value) {
+    code_.add(ZYDIS_MNEMONIC_CMP, {nth(ZYDIS_REGCLASS_GPR64, index), constant(value)});
+  }
+
+  // Saving and restoring a register would take longer than a whole pass of a tight loop.
+  void test_word(GuestAddress word, const ZydisEncoderOperand& value, const Registers& wanted,
+                 Label rejected) {
+    ZydisEncoderOperand operand = at(word, 4);
+    if (within_reach(code_.here(), word)) {
+      constexpr std::uint64_t kSize = 10;
+      const auto distance = static_cast<std::uint32_t>(word - (code_.here() + kSize));
+      code_.copy(std::array<std::uint8_t, 2>{0x81, 0x3d});  // cmpl $value, distance(%rip)
+      code_.copy(bytes_of(distance));
+      return code_.copy(bytes_of(static_cast<std::uint32_t>(value.imm.u)));
     }
+    for (std::uint32_t index = 0; index < kGeneralRegisters.size(); ++index) {
+      const GuestAddress base{wanted.*kGeneralRegisters[index]};
+      if (!within_reach(base, word)) continue;
+      test_register(index, base.value());
+      code_.branch(Condition::kNotEqual, rejected);
+      operand.mem.base = nth(ZYDIS_REGCLASS_GPR64, index).reg.value;
+      operand.mem.displacement = static_cast<std::int64_t>(word - base);
+      return code_.add(ZYDIS_MNEMONIC_CMP, {operand, value});
+    }
+    save_rax();
+    code_.add(ZYDIS_MNEMONIC_MOV, {rax_, number(word.value())});
+    operand.mem.base = ZYDIS_REGISTER_RAX;
+    operand.mem.displacement = 0;
+    code_.add(ZYDIS_MNEMONIC_CMP, {operand, value});
     restore_rax();
   }
 
@@ -208,7 +223,7 @@ class ProbeAssembler {
         return kSpilled + 16 + offset % 16;
       case 5:
         code_.add(ZYDIS_MNEMONIC_KMOVQ, {at(kSpilled), nth(ZYDIS_REGCLASS_MASK, offset / 8)});
-        return kSpilled;
+        return kSpilled + offset % 8;
       case 6:
         spill_zmm(offset / 32);
         return kSpilled + 32 + offset % 32;

@@ -15,13 +15,13 @@ constexpr std::array kNames{"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rd
 struct Lanes {
   std::uint32_t component, first, step, end;
 };
-constexpr std::array kLanes{Lanes{1, 0, 8, 256}, Lanes{2, 0, 8, 256},  Lanes{5, 0, 8, 64},
-                            Lanes{6, 0, 8, 512}, Lanes{7, 0, 8, 1024}, Lanes{0, 5, 16, 133}};
+constexpr std::array kLanes{Lanes{1, 0, 4, 256}, Lanes{2, 0, 4, 256}, Lanes{5, 0, 4, 64},
+                            Lanes{6, 0, 4, 512}, Lanes{7, 0, 4, 1024}, Lanes{0, 5, 16, 133}, Lanes{0, 9, 16, 133}};
 
-std::uint64_t lane_of(const ExtendedRegisters& registers, std::uint32_t index, std::size_t offset) {
+std::uint32_t lane_of(const ExtendedRegisters& registers, std::uint32_t index, std::size_t offset) {
   const auto component =
       std::ranges::find(registers.components, index, &ExtendedRegisters::Component::index);
-  std::uint64_t value = 0;
+  std::uint32_t value = 0;
   if (component != registers.components.end() && offset + sizeof value <= component->bytes.size()) {
     std::memcpy(&value, component->bytes.data() + offset, sizeof value);
   }

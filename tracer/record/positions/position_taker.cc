@@ -81,7 +81,7 @@ Result<> PositionTaker::take(StoppedTask& task, const MemorySample* sample,
   if (task.was_killed()) return failure("the guest was killed during a digest");
 
   previous_ = position;
-  space_.log(std::move(position));
+  space_.stream.append_position(std::move(position));
   const Clock::time_point now = Clock::now();
   next_affordable_ = now + kRunTimePerPositionTime * (now - stopped_at);
   return {};

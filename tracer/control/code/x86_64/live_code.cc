@@ -12,7 +12,6 @@ namespace drec {
 namespace {
 
 using Kind = LiveInstruction::Kind;
-using Flags = LiveInstruction::Flags;
 
 const ZydisDecoder& decoder() {
   static const ZydisDecoder instance = [] {
@@ -58,15 +57,15 @@ Kind kind_of(const ZydisDecodedInstruction& decoded) {
 }
 
 // Others, such as shifts and multiplications, keep some flags on some CPUs or for some operands.
-Flags flag_use_of(const ZydisDecodedInstruction& decoded) {
-  if (decoded.cpu_flags != nullptr && (decoded.cpu_flags->tested & kArithmeticFlags) != 0) {
-    return Flags::kRead;
-  }
-  return is_among(decoded.mnemonic,
+std::uint16_t flags_overwritten_by(ZydisMnemonic mnemonic) {
+  constexpr std::uint16_t kCarry = 1;
+  if (is_among(mnemonic, {ZYDIS_MNEMONIC_INC, ZYDIS_MNEMONIC_DEC})) return kArithmeticFlags & ~kCarry;
+  return is_among(mnemonic,
                   {ZYDIS_MNEMONIC_ADD, ZYDIS_MNEMONIC_SUB, ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_NEG,
-                   ZYDIS_MNEMONIC_AND, ZYDIS_MNEMONIC_OR, ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_TEST})
-             ? Flags::kOverwritten
-             : Flags::kUnread;
+                   ZYDIS_MNEMONIC_AND, ZYDIS_MNEMONIC_OR, ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_TEST,
+                   ZYDIS_MNEMONIC_COMISD, ZYDIS_MNEMONIC_UCOMISD})
+             ? kArithmeticFlags
+             : 0;
 }
 
 bool upsets_steps(const ZydisDecodedInstruction& decoded) {
@@ -88,7 +87,9 @@ LiveInstruction decode(ByteView code, GuestAddress address) {
       .address = address,
       .bytes = {code.begin(), code.begin() + decoded.length},
       .kind = kind_of(decoded),
-      .arithmetic_flags = flag_use_of(decoded),
+      .read_flags = static_cast<std::uint16_t>(
+          decoded.cpu_flags == nullptr ? 0 : decoded.cpu_flags->tested & kArithmeticFlags),
+      .overwritten_flags = flags_overwritten_by(decoded.mnemonic),
       .opcode = decoded.opcode,
       .is_x87 = decoded.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && (decoded.opcode & 0xf8) == 0xd8,
       .upsets_steps = upsets_steps(decoded),
@@ -163,6 +164,25 @@ bool may_be_jumped_to(const MemoryReader& memory, Range target) {
       std::memcpy(&distance, &page[at + 1], sizeof distance);
       if (target.contains(start + at + 5 + distance)) return true;
     }
+  }
+  return false;
+}
+
+bool may_read_flags(std::span<const LiveInstruction> code, GuestAddress start) {
+  // Each is an instruction, and the flags that may reach it unchanged.
+  using Path = std::pair<GuestAddress, std::uint64_t>;
+  std::vector<Path> open{{start, kArithmeticFlags}};
+  for (std::size_t next = 0; next < open.size(); ++next) {
+    const auto [address, flags] = open[next];
+    const auto one = std::ranges::find(code, address, &LiveInstruction::address);
+    if (one == code.end() || one->kind == Kind::kComputedJump || (one->read_flags & flags) != 0) {
+      return true;
+    }
+    const auto follow = [&, left = flags & ~one->overwritten_flags](GuestAddress to) {
+      if (left != 0 && std::ranges::count(open, Path{to, left}) == 0) open.emplace_back(to, left);
+    };
+    if (one->falls_through()) follow(one->range().end());
+    if (one->is_direct_branch()) follow(one->target);
   }
   return false;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/memory_reader.h"
@@ -21,12 +22,11 @@ struct LiveInstruction {
     kFixed,          // It works only at its own address, as a call does.
     kEvent,          // It enters the kernel.
   };
-  enum class Flags : std::uint8_t { kUnread, kRead, kOverwritten };
 
   GuestAddress address;
   Bytes bytes;
   Kind kind = Kind::kPlain;
-  Flags arithmetic_flags = Flags::kUnread;
+  std::uint16_t read_flags = 0, overwritten_flags = 0;  // Among the arithmetic ones.
   std::uint8_t opcode = 0;
   // Where in `bytes` the operand that is relative to the ip lies, if any. It names `target`.
   std::uint8_t relative_operand = 0;
@@ -55,6 +55,9 @@ std::vector<LiveInstruction> read_reachable_code(const MemoryReader& memory, Gue
 
 // Whether any bytes near `target` could be a direct jump or call to it.
 bool may_be_jumped_to(const MemoryReader& memory, Range target);
+
+// Whether the arithmetic flags at `start` can matter. They can to whatever lies outside `code`.
+bool may_read_flags(std::span<const LiveInstruction> code, GuestAddress start);
 
 // Where the instruction would store to, given these registers.
 std::optional<GuestAddress> store_address(const LiveInstruction& instruction,
