@@ -50,10 +50,13 @@ Result<> drop_variable(const std::string& name, RecordOptions& options) {
 Result<Recording> record_and_report(RecordOptions options, Console& console) {
   std::optional<SignalRelay> relay;
   std::vector<std::string> warnings;
-  options.on_start = [&](int pid) { relay.emplace(pid); };
+  options.on_start = [&](int pid) { relay.emplace(pid, options.timeout); };
+  options.on_stop = [&](int signal) { relay->stop_with_guest(signal); };
   options.on_warning = [&](const std::string& warning) { warnings.push_back(warning); };
 
   Result<Recording> recording = record(options);
+  relay
+      .reset();  // A write to the terminal that raised a handled SIGTTOU would be retried for ever.
   if (recording) console.report_ending(recording->ending);
   for (const std::string& warning : warnings) console.warning(warning);
   return recording;

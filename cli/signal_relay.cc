@@ -1,5 +1,7 @@
 #include "cli/signal_relay.h"
 
+#include <pthread.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -7,19 +9,28 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <thread>
+
+#include "cli/stop_watcher.h"
 
 namespace drec::cli {
 namespace {
 
-// By default these stop, continue or do nothing, or else they cannot be caught.
-constexpr std::array kLeftAlone = {SIGKILL, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU,
-                                   SIGCONT, SIGCHLD, SIGURG,  SIGWINCH};
+using Clock = std::chrono::steady_clock;
 
 // When the kernel sends one of these, it means this process: a fault, or a limit on its time.
 constexpr std::array kAimedAtDrec = {SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,    SIGTRAP,
                                      SIGSYS,  SIGXCPU, SIGALRM, SIGVTALRM, SIGPROF};
 
+// A terminal sends these to its foreground process group.
+constexpr std::array kFromTerminal = {SIGINT, SIGQUIT, SIGTSTP, SIGWINCH};
+
+// A terminal that hangs up sends these to the leader of its session alone.
+constexpr std::array kFromHangUp = {SIGHUP, SIGCONT};
+
 std::atomic<pid_t> guest{0};
+std::atomic<pid_t> latest_watcher{-1};
+std::atomic<bool> handled_sigcont{false};
 
 bool is_among(const auto& numbers, int number) {
   return std::ranges::find(numbers, number) != numbers.end();
@@ -30,16 +41,29 @@ bool was_sent_by_process(const siginfo_t& info) {
 }
 
 bool is_meant_for_guest(const siginfo_t& info) {
-  // SIGPIPE and SIGXFSZ name the writer as their sender.
-  if (was_sent_by_process(info)) return info.si_pid != guest && info.si_pid != getpid();
-  // A terminal that hangs up tells only the leader of its session.
-  return info.si_signo == SIGHUP && getsid(0) == getpid();
+  if (was_sent_by_process(info)) {
+    // SIGPIPE and SIGXFSZ name the writer as their sender.
+    return info.si_pid != guest && info.si_pid != getpid() && info.si_pid != latest_watcher;
+  }
+  if (is_among(kFromHangUp, info.si_signo)) return getsid(0) == getpid();
+  // In drec's place the guest would lead the group, and so could not have left it.
+  return is_among(kFromTerminal, info.si_signo) && getpgrp() == getpid() &&
+         getpgid(guest) != getpid();
 }
 
 // Once the guest has been reaped, its pid may be another process's.
 bool guest_exists() {
   siginfo_t ignored{};
   return waitid(P_PID, guest, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+// Only a queued signal may keep its sender's name, along with its value.
+void pass_on(const siginfo_t& info) {
+  if (info.si_code == SI_QUEUE) {
+    syscall(SYS_rt_sigqueueinfo, guest.load(), info.si_signo, &info);
+  } else {
+    kill(guest, info.si_signo);
+  }
 }
 
 // abort() needs no case here: when a handler returns, it raises SIGABRT again without one.
@@ -49,21 +73,56 @@ void relay(int number, siginfo_t* info, void* /*context*/) {
     std::signal(number, SIG_DFL);
     std::raise(number);
   } else if (is_meant_for_guest(*info) && guest_exists()) {
-    kill(guest, number);
+    pass_on(*info);
   }
+  if (number == SIGCONT) handled_sigcont = true;
   errno = saved;
+}
+
+// The library's threads block every signal. This lets one take effect, if it is pending.
+void admit(int number) {
+  sigset_t only;
+  sigset_t before;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  pthread_sigmask(SIG_UNBLOCK, &only, &before);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+// It is raised before the handler goes. If the same signal from outside then stops drec first, the
+// SIGCONT after that discards this one.
+void stop_by(int number) {
+  std::raise(number);
+  if (number == SIGSTOP) return;
+  const struct sigaction by_default {};
+  struct sigaction before {};
+  sigaction(number, &by_default, &before);
+  admit(number);
+  sigaction(number, &before, nullptr);
+}
+
+// `fg` sends SIGCONT to the guest as well. If drec's copy arrives before the guest runs, the kernel
+// merges the two. None comes if drec could not stop, as the first process of a container cannot.
+void wait_for_sigcont_to_be_relayed() {
+  const Clock::time_point limit = Clock::now() + std::chrono::milliseconds{250};
+  while (!handled_sigcont && Clock::now() < limit) {
+    std::this_thread::sleep_for(std::chrono::microseconds{100});
+  }
+  admit(SIGCONT);  // In case drec was started with it blocked.
 }
 
 }  // namespace
 
-SignalRelay::SignalRelay(int guest_pid) {
+SignalRelay::SignalRelay(int guest_pid, std::optional<std::chrono::nanoseconds> timeout)
+    : timeout_(timeout) {
   guest = guest_pid;
   struct sigaction action {};
   action.sa_sigaction = relay;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigfillset(&action.sa_mask);  // Nested handlers would pass signals on in reverse.
   for (int number = 1; number <= SIGRTMAX; ++number) {
     struct sigaction before {};
-    if (is_among(kLeftAlone, number) || sigaction(number, nullptr, &before) != 0) continue;
+    if (number == SIGCHLD || sigaction(number, nullptr, &before) != 0) continue;
     if (before.sa_handler != SIG_IGN && sigaction(number, &action, nullptr) == 0) {
       replaced_.emplace_back(number, before);
     }
@@ -72,6 +131,21 @@ SignalRelay::SignalRelay(int guest_pid) {
 
 SignalRelay::~SignalRelay() {
   for (const auto& [number, before] : replaced_) sigaction(number, &before, nullptr);
+}
+
+void SignalRelay::stop_with_guest(int number) const {
+  const StopWatcher watcher{guest, time_left()};
+  latest_watcher = watcher.pid();
+  admit(SIGCONT);  // Stopping would discard one that has yet to be passed on.
+  if (watcher.stop_is_over()) return;
+  handled_sigcont = false;
+  stop_by(number);
+  wait_for_sigcont_to_be_relayed();
+}
+
+std::optional<std::chrono::nanoseconds> SignalRelay::time_left() const {
+  if (!timeout_) return std::nullopt;
+  return *timeout_ - (Clock::now() - start_);
 }
 
 }  // namespace drec::cli

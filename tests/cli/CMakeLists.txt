@@ -8,6 +8,12 @@ add_executable(cli_forbid_ptrace programs/forbid_ptrace.c)
 target_link_libraries(cli_forbid_ptrace PRIVATE drec::seccomp)
 set_target_properties(cli_forbid_ptrace PROPERTIES OUTPUT_NAME forbid_ptrace)
 
+add_executable(cli_report_signals programs/report_signals.c)
+set_target_properties(cli_report_signals PROPERTIES OUTPUT_NAME report_signals)
+
+add_library(cli_signal_extension MODULE programs/signal_extension.c)
+set_target_properties(cli_signal_extension PROPERTIES OUTPUT_NAME signal_extension PREFIX "")
+
 set(variables DREC=$<TARGET_FILE:drec> DREC_TEST_PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}
               XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache)
 file(GLOB modules CONFIGURE_DEPENDS test_*.py)

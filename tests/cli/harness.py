@@ -1,6 +1,7 @@
 """Runs the built program in a scratch folder, always under a time limit."""
 
 import contextlib
+import ctypes
 import json
 import os
 import re
@@ -17,6 +18,7 @@ DREC = os.environ["DREC"]
 PROGRAMS = Path(os.environ["DREC_TEST_PROGRAMS"])
 TIME_LIMIT_S = 60
 LOG = "test.drec"
+LIBC = ctypes.CDLL(None, use_errno=True)
 
 needs_rdrand = unittest.skipUnless(" rdrand" in Path("/proc/cpuinfo").read_text(), "needs rdrand")
 
@@ -28,6 +30,11 @@ def python(code):
 def shell(code):
     """The code may use only built-in commands and exec: any other would be a second process."""
     return ["/bin/sh", "-c", code]
+
+
+def reporter(*numbers, busy=False):
+    """A guest that prints <N> for each of these signals, and echoes its input."""
+    return [PROGRAMS / "report_signals", *["busy"] * busy, *(str(int(each)) for each in numbers)]
 
 
 def after(setting):
@@ -55,6 +62,11 @@ def state_of(pid):
         return None
 
 
+def queue_signal(pid, number, value):
+    if LIBC.sigqueue(pid, number, ctypes.c_void_p(value)) != 0:
+        raise OSError(ctypes.get_errno(), "sigqueue failed")
+
+
 def read_until(descriptor, ending):
     """Reads no further than `ending`; given None, to the end of a pipe or a terminal."""
     seen = bytearray()
@@ -75,22 +87,28 @@ def read_until(descriptor, ending):
 
 def default_signals():
     """A test runner in the background, or under nohup, passes on ignored signals."""
-    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN,
+                   signal.SIGTTOU):
         signal.signal(number, signal.SIG_DFL)
 
 
 class DrecTest(unittest.TestCase):
+    time_limit_s = TIME_LIMIT_S
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory(prefix="drec-test-")
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name).resolve()
         self.log = self.folder / LOG
 
-    def start(self, *words, wrapper=(), variables=None, **streams):
-        """Starts drec in a session of its own, so that signals to its group reach nothing else."""
+    def start(self, *words, wrapper=(), **how):
+        return self.spawn([*wrapper, DREC, *words], **how)
+
+    def spawn(self, command, variables=None, **streams):
+        """Starts it in a session of its own, so that signals to its group reach nothing else."""
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
                    **streams}
-        process = subprocess.Popen([*wrapper, DREC, *words], cwd=self.folder,
+        process = subprocess.Popen(command, cwd=self.folder,
                                    env={**os.environ, **(variables or {})}, start_new_session=True,
                                    preexec_fn=default_signals, **streams)
         self.addCleanup(self.end, process)
@@ -104,7 +122,7 @@ class DrecTest(unittest.TestCase):
 
     def finish(self, process, status, feed=None):
         """Waits for the end, and checks the status against a number or a collection of them."""
-        out, err = process.communicate(feed, timeout=TIME_LIMIT_S)
+        out, err = process.communicate(feed, timeout=self.time_limit_s)
         self.assertIn(process.returncode, [status] if isinstance(status, int) else status, err)
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 

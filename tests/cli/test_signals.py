@@ -3,8 +3,10 @@
 import os
 import pty
 import signal
+import time
 
-from harness import (LOG, DrecTest, after, python, read_until, shell, state_of, wait_until)
+from harness import (LOG, DrecTest, after, python, queue_signal, read_until, reporter, shell,
+                     state_of, wait_until)
 
 WAIT_FOR_A_LINE = "echo $$ waits; read line; echo got $line"
 
@@ -48,6 +50,36 @@ class Signals(GuestTest):
                 self.finish(recorder, 9)
                 self.drec("replay", LOG, status=9)
 
+    def test_every_signal_that_can_be_caught_is_passed_on(self):
+        numbers = sorted(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGCHLD,
+                                                   signal.SIGTSTP})
+        recorder = self.start("record", "-o", LOG, *reporter(*numbers))
+        self.wait_for_sleep(recorder.stdout.fileno())
+        for number in numbers:
+            recorder.send_signal(number)
+            self.assertEqual(read_until(recorder.stdout.fileno(), b">"), b"\n<%d>" % number)
+        self.assertEqual(self.finish(recorder, 0).stdout, b"\n")
+        self.drec("verify", LOG)
+
+    def test_queued_signals_keep_their_order_values_and_sender(self):
+        recorder = self.start("record", "-o", LOG, *reporter(signal.SIGRTMIN))
+        self.wait_for_sleep(recorder.stdout.fileno())
+        for value in range(100):
+            queue_signal(recorder.pid, signal.SIGRTMIN, value)
+        lines = [b"\n<%d: %d from %d>" % (signal.SIGRTMIN, n, os.getpid()) for n in range(100)]
+        self.assertEqual(read_until(recorder.stdout.fileno(), lines[-1]), b"".join(lines))
+        self.finish(recorder, 0)
+        self.drec("verify", LOG)
+
+    def test_sigterm_to_drec_or_its_group_leaves_a_whole_log(self):
+        for send in os.kill, os.killpg:
+            with self.subTest(send.__name__):
+                recorder = self.start_waiting()
+                send(recorder.pid, signal.SIGTERM)
+                recorder.wait(timeout=60)
+                self.finish(recorder, 128 + signal.SIGTERM)
+                self.assertEqual(self.json("verify", LOG)["exit_status"], 128 + signal.SIGTERM)
+
     def test_an_ignored_signal_stays_ignored(self):
         recorder = self.start_waiting(wrapper=after("trap '' HUP"))
         os.killpg(recorder.pid, signal.SIGHUP)
@@ -71,6 +103,58 @@ class Signals(GuestTest):
         recorder.terminate()
         self.finish(recorder, -signal.SIGTERM)
         self.assertEqual(os.listdir(self.folder), [LOG])
+
+
+class Stops(GuestTest):
+    """No shell takes part here."""
+
+    def start_stopped(self, *options, **how):
+        recorder = self.start("record", "-o", LOG, *options, *reporter(signal.SIGCONT), **how)
+        guest, _ = self.wait_for_sleep(recorder.stdout.fileno())
+        os.kill(guest, signal.SIGSTOP)
+        wait_until(lambda: state_of(recorder.pid) == "T")
+        return recorder, guest
+
+    def test_sigcont_to_either_or_both_continues_both(self):
+        for target in "drec", "guest", "group":
+            with self.subTest(target):
+                recorder, guest = self.start_stopped()
+                os.kill({"drec": recorder.pid, "guest": guest, "group": -recorder.pid}[target],
+                        signal.SIGCONT)
+                self.assertEqual(self.finish(recorder, 0).stdout, b"\n<%d>\n" % signal.SIGCONT)
+                self.drec("verify", LOG)
+
+    def test_sigcont_is_passed_on_though_drec_inherited_it_blocked(self):
+        recorder, _ = self.start_stopped(wrapper=["env", "--block-signal=CONT"])
+        recorder.send_signal(signal.SIGCONT)
+        self.finish(recorder, 0)
+
+    def test_drec_stays_stopped_no_longer_than_its_guest_lives(self):
+        recorder, guest = self.start_stopped()
+        os.kill(guest, signal.SIGKILL)
+        self.finish(recorder, 128 + signal.SIGKILL)
+        self.drec("verify", LOG)
+
+    def test_a_stopped_guest_times_out(self):
+        self.record(shell("kill -STOP $$"), "--timeout", "500ms", status=124)
+        self.drec("verify", LOG)
+
+    def test_killing_a_stopped_drec_leaves_no_process(self):
+        recorder, _ = self.start_stopped()
+        recorder.kill()
+        self.finish(recorder, -signal.SIGKILL)  # It reads until nobody has the pipes open.
+
+    def test_no_timing_of_sigcont_leaves_drec_stopped(self):
+        recorder = self.start("record", "-o", LOG, *reporter())
+        guest, _ = self.wait_for_sleep(recorder.stdout.fileno())
+        for microseconds in range(0, 1500, 5):
+            os.kill(guest, signal.SIGSTOP)
+            time.sleep(microseconds / 1e6)
+            os.kill(guest if microseconds % 2 else -recorder.pid, signal.SIGCONT)
+            os.write(recorder.stdin.fileno(), b"on\n")
+            read_until(recorder.stdout.fileno(), b"got on\n")
+        self.finish(recorder, 0)
+        self.drec("verify", LOG)
 
 
 class Terminal(GuestTest):
@@ -122,6 +206,12 @@ class Terminal(GuestTest):
         screen.close()
         self.finish(recorder, 128 + signal.SIGHUP)
         self.drec("verify", LOG)
+
+    def test_a_hang_up_ends_a_stopped_guest_too(self):
+        recorder, screen = self.start_on_terminal("record", "-o", LOG, *shell("kill -STOP $$"))
+        wait_until(lambda: state_of(recorder.pid) == "T")
+        screen.close()
+        self.finish(recorder, 128 + signal.SIGHUP)
 
     def test_colour_needs_a_terminal_that_wants_it(self):
         for variables in {}, {"NO_COLOR": "1"}, {"TERM": "dumb"}:
