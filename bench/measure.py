@@ -1,12 +1,14 @@
 """Running a job natively, recorded and replayed."""
 
 import filecmp
+import os
 import re
 import shlex
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from workloads import Job
 
@@ -16,9 +18,18 @@ class RunFailed(Exception):
 
 
 @dataclass(frozen=True)
+class Report:
+    """A line that a guest printed."""
+
+    arrival: float  # By the benchmark's clock, since a replayed guest's shows the recorded time.
+    numbers: list[float]
+
+
+@dataclass(frozen=True)
 class Run:
     seconds: float
     peak_bytes: int  # 0 unless memory was watched.
+    reports: list[Report]
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,14 @@ def watch_peak_memory(process: "subprocess.Popen[bytes]") -> int:
             peak = int(found[1]) * 1024
         time.sleep(0.002)
     return peak
+
+
+def read_reports(pipe: IO[bytes], copy: IO[bytes]) -> list[Report]:
+    reports = []
+    for line in pipe:
+        reports.append(Report(time.perf_counter(), [float(word) for word in line.split()]))
+        copy.write(line)
+    return reports
 
 
 @dataclass(frozen=True)
@@ -71,17 +90,20 @@ class Bench:
         for stale in (out.name, err.name, *self.job.creates):
             (self.scratch / stale).unlink(missing_ok=True)
 
+        environment = os.environ | self.job.variables
         with self.job.stdin.open("rb") as stdin, out.open("wb") as stdout, err.open("wb") as stderr:
             start = time.perf_counter()
-            with subprocess.Popen(command, cwd=self.scratch, stdin=stdin, stdout=stdout,
+            with subprocess.Popen(command, cwd=self.scratch, env=environment, stdin=stdin,
+                                  stdout=subprocess.PIPE if self.job.reports else stdout,
                                   stderr=stderr) as process:
+                reports = read_reports(process.stdout, stdout) if process.stdout else []
                 peak_bytes = watch_peak_memory(process) if self.watch_memory else 0
                 status = process.wait()
                 seconds = time.perf_counter() - start
-        if status != 0:
+        if status not in self.job.statuses:
             complaint = err.read_text(errors="replace")[-2000:]
             raise RunFailed(f"{shlex.join(command)} exited with {status}:\n{complaint}")
-        return Run(seconds, peak_bytes)
+        return Run(seconds, peak_bytes, reports)
 
     def guest_stderr(self, name: str) -> bytes:
         return re.sub(rb"(?m)^drec: .*\n", b"", (self.scratch / f"{name}.err").read_bytes())

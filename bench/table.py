@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 from statistics import mean, median
 
-from measure import Round
-from workloads import MEMORY_TARGET_MIB, MIB, START_UP_TARGET_MS, Workload
+from measure import Round, Run
+from workloads import (MEMORY_TARGET_MIB, MIB, START_UP_TARGET_MS, TICKS_PER_SECOND, TICKS_TARGET,
+                       Workload)
 
 HEADINGS = ["workload", "native", "record", "target", "replay", "target", "log"]
 
@@ -30,9 +31,12 @@ def heading(runs: int) -> str:
     ])
 
 
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
+
+
 def against(value: float, target: float, form: str, target_form: str) -> tuple[str, str]:
-    return form.format(value), f"{target_form.format(target)}, " + (
-        "met" if value <= target else "**missed**")
+    return form.format(value), f"{target_form.format(target)}, {verdict(value <= target)}"
 
 
 def log_size(rounds: list[Round]) -> str:
@@ -47,6 +51,58 @@ def speed_line(workload: Workload, rounds: list[Round]) -> str:
                 *against(record / native, workload.record_target, "{:.2f}x", "{}x"),
                 *against(replay / native, workload.replay_target, "{:.2f}x", "{}x"),
                 log_size(rounds))
+
+
+def ticks_per_second(run: Run) -> float:
+    ticks, seconds, *_ = run.reports[0].numbers
+    return ticks / seconds
+
+
+def ticks_line(workload: Workload, rounds: list[Round]) -> str:
+    native = median(ticks_per_second(each.native) for each in rounds) / TICKS_PER_SECOND
+    record = median(ticks_per_second(each.record) for each in rounds) / TICKS_PER_SECOND
+    return line(f"{workload.title}: ticks that arrive", f"{native:.0%}", f"{record:.0%}",
+                f"{TICKS_TARGET:.0%}, {verdict(record >= TICKS_TARGET)}", "", "", "")
+
+
+def stretches(run: Run) -> list[tuple[float, float]]:
+    """The seconds and the steps up to each tick that came in the guest's own code."""
+    return [(after.arrival - before.arrival, after.numbers[0])
+            for before, after in zip(run.reports, run.reports[1:]) if after.numbers[0] > 0]
+
+
+def position_costs(run: Run, native: Run) -> list[float]:
+    """What each stretch took beyond its steps, of which a tick that is held back leaves more."""
+    per_step = median(seconds / steps for seconds, steps in stretches(native))
+    return [seconds - steps * per_step for seconds, steps in stretches(run)]
+
+
+def position_lines(title: str, rounds: list[Round]) -> list[str]:
+    def cost(costs: list[list[float]], which: slice) -> str:
+        return f"{1000 * median(mean(each[which]) for each in costs):+.1f} ms"
+
+    record = [position_costs(each.record, each.native) for each in rounds]
+    replay = [position_costs(each.replay, each.native) for each in rounds]
+    return [line(f"{name} position, {title}", "", cost(record, which), "", cost(replay, which), "",
+                 "") for name, which in (("the first", slice(1)), ("each later", slice(1, None)))]
+
+
+def steps_per_second(run: Run) -> float:
+    _, seconds, steps = run.reports[0].numbers
+    return steps / seconds
+
+
+def storm_line(activity: str, calm: Run, rounds: list[Round]) -> str:
+    """Against a native run without signals, since a storm all but stops a native one too."""
+    def progress(runs: list[Run]) -> str:
+        share = median(map(steps_per_second, runs)) / steps_per_second(calm)
+        return f"{share:.2%} at {median(map(ticks_per_second, runs)):.0f} signals/s"
+
+    replay = median(each.replay.seconds / each.record.seconds for each in rounds)
+    return line(f"{activity} in a storm of signals: share of the calm native rate",
+                progress([each.native for each in rounds]),
+                progress([each.record for each in rounds]), "",
+                f"{replay:.2f}x the recording", "", log_size(rounds))
 
 
 def start_up_line(rounds: list[Round]) -> str:
