@@ -6,7 +6,7 @@ import re
 import signal
 import time
 
-from harness import LOG, PROGRAMS, DrecTest, guest_part, needs_rdrand, read_until, shell
+from harness import LOG, PROGRAMS, DrecTest, guest_part, needs_rdrand, python, read_until, shell
 
 MANY_LINES = ["seq", "3000000"]  # Far more than a pipe holds.
 MANY_EVENTS = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=20000"]
@@ -124,6 +124,7 @@ class Info(DrecTest):
         self.assertIn(f"/bin/sh -c '{command[2]}'\n", text)
         self.assertIn("exited with status 4\n", text)
         self.assertRegex(text, rf"\nevents +{events} ")
+        self.assertRegex(text, r"\nsignals +1\npositions +0\n")
 
     def test_odd_bytes_stay_harmless_text(self):
         odd = b"\x1b[2J\n\"\\\xff\xc2\x9b\x7f"
@@ -155,8 +156,23 @@ class Dump(DrecTest):
         self.assertIn(("write", len(recorded.stdout)), seen)
         self.assertIn(("SIGUSR1", None), seen)
         self.assertEqual(seen[-1], ("exit", 4))
+        self.assertEqual({event["position"] for event in events}, {None})
         self.assertEqual([line.lstrip() for line in self.drec("dump").stdout.decode().splitlines()],
                          [f"{event['event']} [{pid}] {event['text']}" for event in events])
+
+    def test_an_event_that_interrupted_the_guests_code_has_a_position(self):
+        # The timer runs on the guest's own time, so it cannot expire before the loop has begun.
+        self.record(python("import os, signal\n"
+                           "signal.signal(signal.SIGVTALRM, lambda *_: os._exit(0))\n"
+                           "signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)\n"
+                           "while True: pass"))
+        [event] = [event for event in self.events() if event["position"]]
+        self.assertEqual((event["kind"], event["name"]), ("signal", "SIGVTALRM"))
+        self.assertRegex(event["position"], r"\A0x[0-9a-f]+\Z")
+        self.assertTrue(event["text"].endswith(f" at position {event['position']}"), event)
+        self.assertIn(f"{event['text']}\n", self.drec("dump").stdout.decode())
+        self.assertEqual(self.json("info")["positions"], 1)
+        self.assertRegex(self.drec("info").stdout.decode(), r"\nsignals +1\npositions +1\n")
 
     def test_filters_choose_among_the_same_events(self):
         self.record(MANY_EVENTS)
