@@ -1,4 +1,4 @@
-// The processor time that another process has used.
+// The processor time that a process or a thread has used.
 #pragma once
 
 #include <chrono>
@@ -14,7 +14,10 @@ class CpuClock {
     start_ = elapsed();
   }
 
-  // Since this clock was made. From any thread. Not above zero once the process is gone.
+  // Of the calling thread, which alone may read it.
+  CpuClock() : clock_(CLOCK_THREAD_CPUTIME_ID), known_(true) { start_ = elapsed(); }
+
+  // Since this clock was made. Not above zero once the process is gone.
   std::chrono::nanoseconds elapsed() const {
     timespec now{};
     if (known_) clock_gettime(clock_, &now);

@@ -111,6 +111,7 @@ Result<HostProcess> HostProcess::fork() {
   HostProcess copy{
       {std::move(child), std::move(task)}, std::move(memory), runtime_, std::move(socket)};
   copy.lent_ = lent_;
+  copy.family_ = family_;
   return copy;
 }
 

@@ -2,6 +2,7 @@
 // anywhere, and every call of its own is emulated: only changes to its memory map really run.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "base/descriptor.h"
@@ -25,6 +26,8 @@ class HostProcess {
 
   // A stopped copy. Memory that the guest mapped as shared stays shared, as does the runtime's.
   Result<HostProcess> fork();
+
+  bool shares_pages_with_fork() const { return family_.use_count() > 1; }
 
   Result<Stop> run_to_next_stop(Until until = Until::kEmulatedSyscall);
 
@@ -57,6 +60,7 @@ class HostProcess {
   GuestRuntime runtime_;
   Descriptor socket_;  // Its other end is the process's descriptor 0.
   std::optional<LentFile> lent_;
+  std::shared_ptr<const bool> family_ = std::make_shared<bool>();  // Its forks hold it too.
 };
 
 }  // namespace drec

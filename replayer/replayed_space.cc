@@ -1,9 +1,29 @@
 #include "replayer/replayed_space.h"
 
+#include <unistd.h>
+
 #include "base/error.h"
 #include "tracer/control/write_tracking.h"
 
 namespace drec {
+namespace {
+
+// The faster process_vm_readv pins what it reads, for which the kernel copies each page that is
+// shared with a fork.
+class SparingReader final : public MemoryReader {
+ public:
+  explicit SparingReader(const Descriptor& memory) : memory_(memory) {}
+
+  std::size_t read_some(GuestAddress address, MutableByteView out) const override {
+    const ssize_t count = pread(memory_.get(), out.data(), out.size(), static_cast<off_t>(address.value()));
+    return count < 0 ? 0 : static_cast<std::size_t>(count);
+  }
+
+ private:
+  const Descriptor& memory_;
+};
+
+}  // namespace
 
 ReplayedSpace::ReplayedSpace(HostProcess process, item::StartProgram program,
                              const ReplayedFiles& files)
@@ -27,7 +47,10 @@ Result<std::vector<item::Position::Page>> ReplayedSpace::update_digest() {
       digest.track_writes(*std::move(tracker));
     }
   }
-  return digest.update(view());
+  const AddressSpaceView direct = view();
+  if (!host.shares_pages_with_fork()) return digest.update(direct);
+  const SparingReader sparing{host.memory().file()};
+  return digest.update({direct.task, sparing, direct.excluded, direct.file_at});
 }
 
 void ReplayedSpace::replace_host(HostProcess fork) {

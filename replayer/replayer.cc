@@ -48,7 +48,7 @@ Result<Comparison> applied(const Result<>& result = {}) {
 }  // namespace
 
 Result<Replay> Replayer::run() {
-  output_ = DREC_TRY(OutputPump::start(options_.on_output));
+  output_ = DREC_TRY(OutputPump::start(retried_event_ ? nullptr : options_.on_output));
   DREC_TRY(replay_items());
   result_.ending = log_.ending();
   if (result_.events > 0 || result_.divergence) result_.hashes.emplace_back("event");
@@ -112,10 +112,7 @@ Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem&
           [&](const item::Instruction& trap) { return replay_instruction(space, trap, event); },
           [&](const item::Signal& signal) { return replay_signal(space, signal, event); },
           [&](const item::Digest& digest) { return check_memory(space, digest); },
-          [&](const item::Position& position) {
-            checked_memory_ = true;
-            return run_to_position(space, position, event);
-          },
+          [&](const item::Position& position) { return reach(space, position, event); },
           [&](const item::CpuTime& time) {
             space.state.cpu_time = time;
             return applied();
@@ -189,6 +186,17 @@ Result<> Replayer::map(ReplayedSpace& space, const item::MapMemory& change) {
                         change.file ? DREC_TRY(files_.descriptor_of(*change.file)) : nullptr);
 }
 
+Result<Comparison> Replayer::reach(ReplayedSpace& space, const item::Position& position,
+                                   std::uint64_t event) {
+  if (event == retried_event_) output_ = DREC_TRY(OutputPump::start(options_.on_output));
+  const bool is_wary = retried_event_ && event >= *retried_event_;
+  SearchResult found = DREC_TRY(run_to_position(
+      space, position, event, is_wary ? Checkpoints::kAlways : Checkpoints::kWhereLikelyToPay));
+  if (found.lacked_checkpoint) event_to_retry_ = event;
+  checked_memory_ = true;
+  return std::move(found.mismatch);
+}
+
 Result<Comparison> Replayer::check_memory(ReplayedSpace& space, const item::Digest& recorded) {
   const std::optional<DigestMismatch> differing = DREC_TRY(check_digest(space.view(), recorded));
   checked_memory_ = true;
@@ -220,8 +228,13 @@ Clock::time_point Replayer::tick() {
 
 Result<Replay> replay(const std::filesystem::path& log, const ReplayOptions& options) {
   return run_on_supervisor_thread<Replay>([&]() -> Result<Replay> {
-    const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
-    return Replayer{*reader, options}.run();
+    for (std::optional<std::uint64_t> retried_event;;) {
+      const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
+      Replayer replayer{*reader, options, retried_event};
+      Result<Replay> result = replayer.run();
+      if (!result || retried_event || !replayer.event_to_retry()) return result;
+      retried_event = replayer.event_to_retry();
+    }
   });
 }
 

@@ -10,13 +10,13 @@ namespace {
 
 using Ruling = CandidateJudge::Ruling;
 
-// Only a guest that reads its own instructions needs one for code that cannot change. That is not
-// worth slowing every replay down by much.
+// A fork, and the faults that follow it, then take a few percent of the search.
 bool is_checkpoint_cheap(const ReplayedSpace& space, const item::Position& position) {
-  constexpr std::uint64_t kAlwaysCheap = std::uint64_t{32} << 20;
-  constexpr std::uint64_t kBytesPerNanosecond = 4;  // A fork copies page tables 25 times as fast.
+  constexpr std::chrono::nanoseconds kShortSearch = std::chrono::milliseconds{50};
+  constexpr std::uint64_t kNanosecondsPerByte = 4;
+  if (std::cmp_less(position.nanoseconds, kShortSearch.count())) return false;
   const Result<std::uint64_t> resident = resident_bytes(space.host.tid());
-  return resident && *resident < kAlwaysCheap + kBytesPerNanosecond * position.nanoseconds;
+  return resident && *resident * kNanosecondsPerByte < position.nanoseconds;
 }
 
 class PositionSearch {
@@ -24,13 +24,15 @@ class PositionSearch {
   PositionSearch(ReplayedSpace& space, const item::Position& position, std::uint64_t event)
       : space_(space), position_(position), event_(event) {}
 
-  // A probe can change what the guest does, so a search that fails is tried again with a gentler
-  // one. Each ends only at the recorded registers and digest.
-  Result<Comparison> run() {
+  // Every attempt ends only at the recorded registers and digest.
+  Result<SearchResult> run(Checkpoints checkpoints) {
     maps_ = DREC_TRY(read_maps(space_.host.tid()));
     code_can_change_ = can_change(mapping_at(maps_, position_.general.ip()));
     std::optional<Checkpoint> start;
-    if (code_can_change_ || is_checkpoint_cheap(space_, position_)) {
+    const bool wants_checkpoint = checkpoints == Checkpoints::kAlways || code_can_change_ ||
+                                  is_checkpoint_cheap(space_, position_);
+    if (wants_checkpoint) {
+      // A limit on processes may forbid it, and most searches need none.
       if (Result<Checkpoint> taken = Checkpoint::take(space_)) start.emplace(*std::move(taken));
     }
 
@@ -49,7 +51,7 @@ class PositionSearch {
       }
       if (!again || ended_early) failed = std::move(again);
     }
-    return failed;
+    return SearchResult{failed, failed && !wants_checkpoint};
   }
 
  private:
@@ -111,10 +113,10 @@ class PositionSearch {
 
 }  // namespace
 
-Result<Comparison> run_to_position(ReplayedSpace& space, const item::Position& position,
-                                   std::uint64_t event) {
+Result<SearchResult> run_to_position(ReplayedSpace& space, const item::Position& position,
+                                   std::uint64_t event, Checkpoints checkpoints) {
   space.begin_search();
-  Result<Comparison> result = PositionSearch{space, position, event}.run();
+  Result<SearchResult> result = PositionSearch{space, position, event}.run(checkpoints);
   space.end_search();
   return result;
 }

@@ -5,8 +5,18 @@
 
 namespace drec {
 
+// A probe can change what the guest does, so a search that fails is tried again from a checkpoint,
+// with a gentler probe. In code that cannot change, only a guest that reads its own instructions needs
+// that, which is not worth a fork at every position.
+enum class Checkpoints { kWhereLikelyToPay, kAlways };
+
+struct SearchResult {
+  Comparison mismatch;
+  bool lacked_checkpoint = false;  // With one, it might have succeeded.
+};
+
 // Leaves the task there, with no trace of the search. `event` is the one that the position is for.
-Result<Comparison> run_to_position(ReplayedSpace& space, const item::Position& position,
-                                   std::uint64_t event);
+Result<SearchResult> run_to_position(ReplayedSpace& space, const item::Position& position,
+                                     std::uint64_t event, Checkpoints checkpoints);
 
 }  // namespace drec

@@ -2,10 +2,8 @@
 // does not use it up.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <ctime>
 
 #include "base/cpu_clock.h"
 
@@ -16,7 +14,6 @@ class SearchBudget {
   // On the supervisor's thread. An attempt is patient if it stands a fair chance.
   SearchBudget(LiveTid host, std::uint64_t recorded_nanoseconds, bool is_patient)
       : host_clock_(host),
-        own_start_(own_time()),
         recorded_(std::chrono::duration<double, std::nano>{recorded_nanoseconds}),
         most_(is_patient ? Seconds{10} + 100 * recorded_ : Seconds{2} + 10 * recorded_) {}
 
@@ -25,7 +22,7 @@ class SearchBudget {
     const Seconds used = host_clock_.elapsed();
     const Seconds for_probe = kPerStop * stops + kPerCostlyTest * costly_tests;
     return used - for_probe > kGrace + kSlowdown * recorded_ ||
-           used + (own_time() - own_start_) > most_;
+           used + own_clock_.elapsed() > most_;
   }
 
  private:
@@ -36,14 +33,8 @@ class SearchBudget {
   static constexpr Seconds kPerStop{50e-6};
   static constexpr Seconds kPerCostlyTest{1e-6};
 
-  static Seconds own_time() {
-    timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec};
-  }
-
   CpuClock host_clock_;
-  Seconds own_start_;
+  CpuClock own_clock_;
   Seconds recorded_;
   Seconds most_;
 };

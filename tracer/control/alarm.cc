@@ -23,6 +23,24 @@ int ring_at_each_expiry(void* timer) {
   }
 }
 
+// struct sched_attr, which older headers lack.
+struct SchedulingAttributes {
+  std::uint32_t size = sizeof(SchedulingAttributes), policy = 0;
+  std::uint64_t flags = 0;
+  std::int32_t nice = 0;
+  std::uint32_t priority = 0;
+  std::uint64_t runtime = 0, deadline = 0, period = 0;
+};
+
+// A thread that wakes waits milliseconds for a computing guest to leave its core, unless it has asked
+// for shorter slices than that (Linux 6.12). Its share of the core stays the same.
+void ask_for_short_slices() {
+  SchedulingAttributes attributes;
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.runtime = 100'000;  // The least, in nanoseconds.
+  if (attributes.policy == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 }  // namespace
 
 Result<> Alarm::set(Clock::time_point when) {
@@ -52,6 +70,7 @@ bool Alarm::absorb(TaskChange& change) {
 Result<> Alarm::start() {
   timer_ = Descriptor{timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)};
   if (!timer_) return system_failure("create a timer");
+  ask_for_short_slices();  // The child inherits them.
   stack_ = std::make_unique<Stack>();
   const int pid = clone(ring_at_each_expiry, stack_->bytes.end(), CLONE_VM | CLONE_FILES | CLONE_FS,
                         reinterpret_cast<void*>(std::intptr_t{timer_.get()}));

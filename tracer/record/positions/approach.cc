@@ -26,7 +26,7 @@ Result<bool> Approach::advance(StoppedTask& task, AddressSpace& space) {
   const Registers registers = DREC_TRY(task.registers());
   if (!is_stepping()) {
     if (Clock::now() < wake_) return false;
-    stopped_at_ = Clock::now();
+    effort_ = {};
     const std::chrono::nanoseconds used = space.stream.time_since_event();
     if (!sample_) {
       sample_ = DREC_TRY(space.positions.sample_memory(registers));
@@ -52,7 +52,6 @@ bool Approach::run_on() {
   if (runs_ == kMostRuns) return false;
   wake_ = Clock::now() + kFirstRun * (1 << runs_++);
   trail_.clear();
-  stopped_at_.reset();
   return true;
 }
 
@@ -83,8 +82,7 @@ bool Approach::is_good_anchor(const LiveInstruction& instruction, const MemoryRe
 }
 
 Result<> Approach::take_position(StoppedTask& task, AddressSpace& space) const {
-  return space.positions.take(task, sample_ ? &*sample_ : nullptr,
-                              stopped_at_.value_or(Clock::now()));
+  return space.positions.take(task, *sample_, effort_);
 }
 
 }  // namespace drec

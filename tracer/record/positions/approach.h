@@ -27,7 +27,7 @@ class Approach {
   bool is_stepping() const { return !trail_.empty(); }
   Clock::time_point wake() const { return wake_; }
 
-  // Where the task stands, whether or not it has arrived.
+  // Once it has arrived.
   Result<> take_position(StoppedTask& task, AddressSpace& space) const;
 
  private:
@@ -36,7 +36,7 @@ class Approach {
   bool is_good_anchor(const LiveInstruction& instruction, const MemoryReader& memory) const;
 
   Clock::time_point wake_;
-  std::optional<Clock::time_point> stopped_at_;
+  CpuClock effort_;
   std::optional<MemorySample> sample_;
   std::chrono::nanoseconds sampled_at_{};  // In the guest's processor time.
   int runs_ = 0;

@@ -17,6 +17,8 @@ namespace {
 using item::Position;
 
 constexpr int kRunTimePerPositionTime = 6;
+// Time that was not used may be made up for, so that one slow position loses no signal.
+constexpr std::chrono::milliseconds kMostCredit{50};
 
 // The longer a replay will have to search, the more a good witness is worth.
 constexpr std::chrono::microseconds kRunTimePerSampledPage{500};
@@ -62,8 +64,7 @@ Result<std::vector<GuestAddress>> PositionTaker::other_suspects(std::size_t most
   return spread(std::move(pages), most);
 }
 
-Result<> PositionTaker::take(StoppedTask& task, const MemorySample* sample,
-                             Clock::time_point stopped_at) {
+Result<> PositionTaker::take(StoppedTask& task, const MemorySample& sample, const CpuClock& effort) {
   Position position{.general = DREC_TRY(task.registers()),
                     .extended = DREC_TRY(read_extended_registers(task))};
   position.nanoseconds = space_.stream.time_since_event().count();
@@ -82,13 +83,13 @@ Result<> PositionTaker::take(StoppedTask& task, const MemorySample* sample,
 
   previous_ = position;
   space_.stream.append_position(std::move(position));
-  const Clock::time_point now = Clock::now();
-  next_affordable_ = now + kRunTimePerPositionTime * (now - stopped_at);
+  next_affordable_ = std::max(next_affordable_, Clock::now() - kMostCredit) +
+                     kRunTimePerPositionTime * effort.elapsed();
   return {};
 }
 
 std::vector<Position::Witness> PositionTaker::find_witnesses(const Registers& registers,
-                                                             const MemorySample* sample) const {
+                                                             const MemorySample& sample) const {
   const Range window{registers.ip().page_start(), 2 * kPageSize};
   std::vector<Position::Witness> witnesses;
   for (const LiveInstruction& instruction :
@@ -100,11 +101,8 @@ std::vector<Position::Witness> PositionTaker::find_witnesses(const Registers& re
     if (const auto value = space_.memory.read<std::uint64_t>(word))
       witnesses.push_back({word, *value});
   }
-  if (sample != nullptr) {
-    std::ranges::copy(
-        sample->changed_words(space_.memory, Position::kMaxWitnesses - witnesses.size()),
-        std::back_inserter(witnesses));
-  }
+  std::ranges::copy(sample.changed_words(space_.memory, Position::kMaxWitnesses - witnesses.size()),
+                    std::back_inserter(witnesses));
   // Only what the digest covers is sure to be the same in a replay.
   std::erase_if(witnesses, [&](const Position::Witness& witness) {
     return !digest_.hash_of(witness.address.page_start());

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <vector>
 
+#include "base/cpu_clock.h"
 #include "hashcheck/running_digest.h"
 #include "tracer/control/task.h"
 #include "tracer/record/positions/memory_sample.h"
@@ -20,19 +21,19 @@ class PositionTaker {
 
   void follow(const Item& consequence) { digest_.follow(consequence); }
 
-  // By then the guest has run several times as long as the last position took.
+  // By then the guest has run several times as long as its positions took.
   Clock::time_point next_affordable() const { return next_affordable_; }
 
   // The pages in which the guest is most likely to store next.
   Result<MemorySample> sample_memory(const Registers& registers);
 
-  // Logs a position. It may inject calls. `stopped_at` is when the guest last ran freely.
-  Result<> take(StoppedTask& task, const MemorySample* sample, Clock::time_point stopped_at);
+  // Logs a position. It may inject calls. `effort` has run since the guest last ran freely.
+  Result<> take(StoppedTask& task, const MemorySample& sample, const CpuClock& effort);
 
  private:
   Result<std::vector<GuestAddress>> other_suspects(std::size_t most) const;
   std::vector<item::Position::Witness> find_witnesses(const Registers& registers,
-                                                      const MemorySample* sample) const;
+                                                      const MemorySample& sample) const;
 
   AddressSpace& space_;
   RunningDigest digest_;
