@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include <cstdint>
+#include <ctime>
 
 #include "hashcheck/event_hash.h"
 #include "logformat/packed_record.h"
@@ -29,6 +30,12 @@ struct OpenRecord {
   RecordHead head;
   EventHash hash;
   Capacities capacities;
+};
+
+// How things stood when a call began, if its row's time-out needs that and the call can block.
+struct WaitStart {
+  std::timespec time;             // On CLOCK_MONOTONIC.
+  std::uint64_t pending_signals;  // May be left zero unless a temporary mask unblocks a signal.
 };
 
 constexpr PieceKind payload_kind(DescriptorClass target) {

@@ -26,6 +26,7 @@ struct CallFrame {
   std::uint64_t events_before;  // Once Progress counts more than this, the call is committed.
   std::uint32_t inputs_end;     // Where the part of the record made before the call ends.
   OpenRecord record;
+  WaitStart wait_start;
 };
 
 // The runtime never touches a guest's stack: one stale byte there would change the digest.

@@ -22,9 +22,10 @@ enum class InputKind { kData, kText };
 
 // What a call overwrites although it is needed to tell what the call wrote.
 struct Capacities {
-  std::uint32_t items;     // Of the operand whose capacity is a field, such as a socklen_t.
-  std::uint8_t name_size;  // The largest msg_namelen.
-  bool has_time_left;      // Of the Shape::kTimeout operand.
+  std::uint32_t items;         // Of the operand whose capacity is a field, such as a socklen_t.
+  std::uint32_t control_size;  // The last msg_controllen.
+  std::uint8_t name_size;      // The largest msg_namelen.
+  bool has_time_left;          // Of the Shape::kTimeout operand.
 };
 
 }  // namespace drec

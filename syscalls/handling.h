@@ -9,6 +9,7 @@ enum class Handling : std::uint8_t {
   // Either path runs these.
   kPlain,
   kSignalMask,        // rt_sigprocmask
+  kSignalWait,        // rt_sigtimedwait. For an unblocked signal it is left to the supervisor.
   kClose,             // Closes args[0].
   kCloseRange,        // close_range
   kDuplicate,         // The result is a new descriptor for args[0]: dup, dup2, dup3, F_DUPFD.

@@ -173,6 +173,32 @@ constexpr Row refused_quietly(Key key, const char* signature, std::uint8_t error
   return row;
 }
 
+// Interruptions.
+
+constexpr Timeout timeout_in_milliseconds(Arg at) {
+  return {Timeout::Kind::kMilliseconds, at.index};
+}
+
+constexpr Timeout timeout_at(Arg at) { return {Timeout::Kind::kTimespec, at.index}; }
+
+constexpr Timeout updated_timeout_at(Arg at) { return {Timeout::Kind::kUpdatedTimespec, at.index}; }
+
+constexpr TemporaryMask mask_at(Pointer at) { return {at.argument, at.offset != kDirect}; }
+
+constexpr PartialResult partial_bytes(Arg flags = {kNoArgument}) {
+  return {PartialResult::Kind::kBytes, flags.index};
+}
+
+constexpr PartialResult partial_random_bytes() { return {PartialResult::Kind::kRandomBytes}; }
+
+constexpr PartialResult partial_splice(Arg count, Arg flags = {kNoArgument}) {
+  return {PartialResult::Kind::kSpliced, flags.index, count.index};
+}
+
+constexpr PartialResult partial_messages(Arg flags) {
+  return {PartialResult::Kind::kMessages, flags.index};
+}
+
 // Selectors.
 
 constexpr Selector by_int(Arg request, std::uint32_t mask = ~0U) {

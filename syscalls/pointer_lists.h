@@ -91,7 +91,10 @@ void yield_message_inputs(const KernelMsghdr& header, bool is_sent, Capacities& 
     if (header.control_size <= kMaxControl) {
       yield(sink, {header.control, header.control_size}, InputKind::kData);
     }
-  } else if (!header.name.is_null() && name_size_of(header) > capacities.name_size) {
+    return;
+  }
+  capacities.control_size = static_cast<std::uint32_t>(at_most(header.control_size, kMaxTransfer));
+  if (!header.name.is_null() && name_size_of(header) > capacities.name_size) {
     // One bound for all messages keeps Capacities small. Where they differ, a truncated name is
     // logged with some bytes after it, which a replay rewrites with the values that they have.
     capacities.name_size = static_cast<std::uint8_t>(name_size_of(header));

@@ -6,6 +6,7 @@
 #include <initializer_list>
 
 #include "syscalls/handling.h"
+#include "syscalls/interruption.h"
 #include "syscalls/operand.h"
 
 namespace drec {
@@ -101,6 +102,24 @@ struct Row {
     return row;
   }
 
+  constexpr Row with(rows::Timeout row_timeout) const {
+    Row row = *this;
+    row.timeout = row_timeout;
+    return row;
+  }
+
+  constexpr Row with(rows::TemporaryMask row_mask) const {
+    Row row = *this;
+    row.mask = row_mask;
+    return row;
+  }
+
+  constexpr Row with(rows::PartialResult row_partial) const {
+    Row row = *this;
+    row.partial = row_partial;
+    return row;
+  }
+
   rows::Key key;
   rows::Selector selector;
   Handling handling = Handling::kPlain;
@@ -112,6 +131,9 @@ struct Row {
   bool has_inputs = false;
   rows::Output output = rows::Output::kNothing;
   std::uint8_t output_operand = 0;
+  rows::Timeout timeout;
+  rows::TemporaryMask mask;
+  rows::PartialResult partial;
   std::array<rows::ArgumentType, 6> signature{};
   std::array<rows::Operand, 6> operands{};
 

@@ -32,7 +32,17 @@ constexpr bool is_sound(const Row& row, const Operand& operand) {
   return !operand.is_payload || operand.shape != Shape::kBuffer || extent.width == Width::kLong;
 }
 
+constexpr bool has_sound_interruption(const Row& row) {
+  const auto fits = [&](std::uint8_t index, const char* letters) {
+    return index == kNoArgument || has_argument(row, index, letters);
+  };
+  return fits(row.timeout.argument, row.timeout.kind == Timeout::Kind::kMilliseconds ? "i" : "p") &&
+         fits(row.mask.argument, "p") && fits(row.partial.flags_argument, "x") &&
+         fits(row.partial.count_argument, "z");
+}
+
 constexpr bool is_sound(const Row& row) {
+  if (!has_sound_interruption(row)) return false;
   for (std::size_t i = 0; i < row.argument_count; ++i) {
     if (!has_argument(row, i, "iulzxoaps")) return false;
   }

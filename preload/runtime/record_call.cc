@@ -2,6 +2,7 @@
 #include <sys/syscall.h>
 
 #include <cerrno>
+#include <csignal>
 
 #include "preload/runtime/runtime.h"
 #include "syscalls/table.h"
@@ -97,6 +98,43 @@ void note_signal_mask() {
   drec_issue_own_call(0, 0, mask_address, sizeof(std::uint64_t), SYS_rt_sigprocmask);
 }
 
+template <typename T>
+T load(std::uint64_t address) {
+  T value;
+  BufferSink::read(GuestAddress{address}, &value, sizeof value);
+  return value;
+}
+
+// Such a signal may be one that the guest ignores, and that only a traced task would receive.
+bool waits_for_unblocked_signal(const Call& call) {
+  constexpr std::uint64_t kNeverBlocked = 1U << (SIGKILL - 1) | 1U << (SIGSTOP - 1);
+  const std::uint64_t blocked = shared_state().task.blocked_signals | kNeverBlocked;
+  return call.args[0] != 0 && (load<std::uint64_t>(call.args[0]) & ~blocked) != 0;
+}
+
+// The supervisor needs it to go on with a wait that an ignored signal has woken.
+[[gnu::noinline]] void note_wait_start(const Row& row, const Call& call, WaitStart& start) {
+  const std::uint64_t timeout = call.args[row.timeout.argument];
+  bool is_endless = static_cast<int>(timeout) < 0;
+  if (row.timeout.kind == rows::Timeout::Kind::kMilliseconds) {
+    if (static_cast<int>(timeout) == 0) return;
+  } else {
+    is_endless = timeout == 0;
+    if (!is_endless && (load<long>(timeout) | load<long>(timeout + sizeof(long))) == 0) return;
+  }
+  if (!is_endless) {
+    const auto time_address = reinterpret_cast<std::uint64_t>(&start.time);
+    drec_issue_own_call(CLOCK_MONOTONIC, time_address, 0, 0, SYS_clock_gettime);
+  }
+  start.pending_signals = 0;
+  const std::uint64_t mask =
+      row.mask.argument == rows::kNoArgument ? 0 : call.args[row.mask.argument];
+  if (mask != 0 && (shared_state().task.blocked_signals & ~load<std::uint64_t>(mask)) != 0) {
+    const auto set_address = reinterpret_cast<std::uint64_t>(&start.pending_signals);
+    drec_issue_own_call(set_address, sizeof start.pending_signals, 0, 0, SYS_rt_sigpending);
+  }
+}
+
 }  // namespace
 
 [[gnu::flatten]] Next begin_recording(CallFrame& frame) {
@@ -109,6 +147,12 @@ void note_signal_mask() {
   const std::optional<int> descriptor = written_descriptor(row.handling, call);
   if (descriptor && !can_record_writing(row.handling, classify(*descriptor))) {
     return Next::kLeaveToSupervisor;
+  }
+  if (row.timeout.needs_start()) [[unlikely]] {
+    if (row.handling == Handling::kSignalWait && waits_for_unblocked_signal(call)) {
+      return Next::kLeaveToSupervisor;
+    }
+    note_wait_start(row, call, frame.wait_start);
   }
 
   BufferSink sink{shared_state().progress.current().record_bytes};

@@ -36,7 +36,8 @@ inline constexpr Row kIpcRows[] = {
 
     {SYS_semget, "xio", Blocks::kNever},
     {SYS_semop, "ipu", Blocks::kMaybe, {kReadsSembufs}},
-    {SYS_semtimedop, "ipup", Blocks::kMaybe, {kReadsSembufs, reads<KernelTimespec>(Arg{3})}},
+    Row{SYS_semtimedop, "ipup", Blocks::kMaybe, {kReadsSembufs, reads<KernelTimespec>(Arg{3})}}
+        .with(timeout_at(Arg{3})),
     refused(SYS_semctl, "iiip", EINVAL).unless_listed(by_int(Arg{2})),
     {{SYS_semctl, IPC_RMID}, "iii", Blocks::kNever},
     {{SYS_semctl, GETPID}, "iii", Blocks::kNever},

@@ -30,11 +30,14 @@ inline constexpr Row kSignalRows[] = {
      {writes(Arg{0}, bytes(Arg{1}, sizeof(KernelSigset)))}},
 
     {SYS_pause, "", Blocks::kAlways},
-    {SYS_rt_sigsuspend, "pz", Blocks::kAlways, {reads<KernelSigset>(Arg{0})}},
-    {SYS_rt_sigtimedwait,
-     "pppz",
-     Blocks::kMaybe,
-     {reads<KernelSigset>(Arg{0}), writes<KernelSiginfo>(Arg{1}), reads<KernelTimespec>(Arg{2})}},
+    Row{SYS_rt_sigsuspend, "pz", Blocks::kAlways, {reads<KernelSigset>(Arg{0})}}.with(
+        mask_at(Arg{0})),
+    Row{SYS_rt_sigtimedwait,
+        "pppz",
+        Blocks::kMaybe,
+        {reads<KernelSigset>(Arg{0}), writes<KernelSiginfo>(Arg{1}), reads<KernelTimespec>(Arg{2})},
+        Handling::kSignalWait}
+        .with(timeout_at(Arg{2})),
     {SYS_signalfd, "ipz", Blocks::kNever, {reads<KernelSigset>(Arg{1})}},
     {SYS_signalfd4, "ipzx", Blocks::kNever, {reads<KernelSigset>(Arg{1})}},
 

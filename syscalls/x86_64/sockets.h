@@ -31,24 +31,30 @@ inline constexpr Row kSocketRows[] = {
     returns_address(SYS_getsockname, "ipp", Blocks::kNever),
     returns_address(SYS_getpeername, "ipp", Blocks::kNever),
 
-    {SYS_sendto,
-     "iszxpi",
-     Blocks::kMaybe,
-     {sends(Arg{1}, Arg{2}), reads_address(Arg{4}, Arg{5})},
-     Handling::kWrite},
-    {SYS_sendmsg, "ipx", Blocks::kMaybe, {as_payload(kReadsMessage)}, Handling::kWrite},
-    {SYS_sendmmsg, "ipux", Blocks::kMaybe, {as_payload(kUpdatesMessages)}, Handling::kWrite},
+    Row{SYS_sendto,
+        "iszxpi",
+        Blocks::kMaybe,
+        {sends(Arg{1}, Arg{2}), reads_address(Arg{4}, Arg{5})},
+        Handling::kWrite}
+        .with(partial_bytes(Arg{3})),
+    Row{SYS_sendmsg, "ipx", Blocks::kMaybe, {as_payload(kReadsMessage)}, Handling::kWrite}.with(
+        partial_bytes(Arg{2})),
+    Row{SYS_sendmmsg, "ipux", Blocks::kMaybe, {as_payload(kUpdatesMessages)}, Handling::kWrite}
+        .with(partial_messages(Arg{3})),
 
-    {SYS_recvfrom,
-     "iszxpp",
-     Blocks::kMaybe,
-     {writes(Arg{1}, counted_by_result(Arg{2})), writes(Arg{4}, counted_in_place(Arg{5})),
-      updates<int>(Arg{5})}},
-    {SYS_recvmsg, "ipx", Blocks::kMaybe, {also_written(kReadsMessage)}},
-    {SYS_recvmmsg,
-     "ipuxp",
-     Blocks::kMaybe,
-     {kUpdatesMessages, updates<KernelTimespec>(Arg{4}, When::kPositive)}},
+    Row{SYS_recvfrom,
+        "iszxpp",
+        Blocks::kMaybe,
+        {writes(Arg{1}, counted_by_result(Arg{2})), writes(Arg{4}, counted_in_place(Arg{5})),
+         updates<int>(Arg{5})}}
+        .with(partial_bytes(Arg{3})),
+    Row{SYS_recvmsg, "ipx", Blocks::kMaybe, {also_written(kReadsMessage)}}.with(
+        partial_bytes(Arg{2})),
+    Row{SYS_recvmmsg,
+        "ipuxp",
+        Blocks::kMaybe,
+        {kUpdatesMessages, updates<KernelTimespec>(Arg{4}, When::kPositive)}}
+        .with(partial_messages(Arg{3})),
 };
 
 }  // namespace drec::rows

@@ -15,7 +15,8 @@ constexpr Row reads_kernel_log(int action, Blocks blocks) {
 inline constexpr Row kSystemRows[] = {
     {SYS_uname, "p", Blocks::kNever, {writes<KernelUtsname>(Arg{0})}},
     {SYS_sysinfo, "p", Blocks::kNever, {writes<KernelSysinfo>(Arg{0})}},
-    {SYS_getrandom, "szx", Blocks::kNever, {writes(Arg{0}, counted_by_result(Arg{1}))}},
+    Row{SYS_getrandom, "szx", Blocks::kNever, {writes(Arg{0}, counted_by_result(Arg{1}))}}.with(
+        partial_random_bytes()),
 
     Row{SYS_syslog, "ipi", Blocks::kNever}.unless_listed(by_int(Arg{0})),
     reads_kernel_log(2, Blocks::kMaybe),  // SYSLOG_ACTION_READ

@@ -6,36 +6,47 @@
 namespace drec::rows {
 
 inline constexpr Row kTransferRows[] = {
-    {SYS_read, "isz", Blocks::kMaybe, {writes(Arg{1}, counted_by_result(Arg{2}))}},
-    {SYS_pread64, "iszl", Blocks::kMaybe, {writes(Arg{1}, counted_by_result(Arg{2}))}},
+    Row{SYS_read, "isz", Blocks::kMaybe, {writes(Arg{1}, counted_by_result(Arg{2}))}}.with(
+        partial_bytes()),
+    Row{SYS_pread64, "iszl", Blocks::kMaybe, {writes(Arg{1}, counted_by_result(Arg{2}))}}.with(
+        partial_bytes()),
     // The count is declared long, but cut to 32 bits on its way. The argument after the offset is
     // the offset's upper half, which 64-bit kernels ignore.
-    {SYS_readv, "ipu", Blocks::kMaybe, {fills_iovecs(Arg{1}, Arg{2})}},
-    {SYS_preadv, "ipul", Blocks::kMaybe, {fills_iovecs(Arg{1}, Arg{2})}},
-    {SYS_preadv2, "ipullx", Blocks::kMaybe, {fills_iovecs(Arg{1}, Arg{2})}},
+    Row{SYS_readv, "ipu", Blocks::kMaybe, {fills_iovecs(Arg{1}, Arg{2})}}.with(partial_bytes()),
+    Row{SYS_preadv, "ipul", Blocks::kMaybe, {fills_iovecs(Arg{1}, Arg{2})}}.with(partial_bytes()),
+    Row{SYS_preadv2, "ipullx", Blocks::kMaybe, {fills_iovecs(Arg{1}, Arg{2})}}.with(
+        partial_bytes()),
 
-    {SYS_write, "isz", Blocks::kMaybe, {sends(Arg{1}, Arg{2})}, Handling::kWrite},
-    {SYS_writev, "ipu", Blocks::kMaybe, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWrite},
-    {SYS_pwrite64, "iszl", Blocks::kMaybe, {sends(Arg{1}, Arg{2})}, Handling::kWriteAt},
-    {SYS_pwritev, "ipul", Blocks::kMaybe, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWriteAt},
-    {SYS_pwritev2, "ipullx", Blocks::kMaybe, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWriteAt},
+    Row{SYS_write, "isz", Blocks::kMaybe, {sends(Arg{1}, Arg{2})}, Handling::kWrite}.with(
+        partial_bytes()),
+    Row{SYS_writev, "ipu", Blocks::kMaybe, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWrite}.with(
+        partial_bytes()),
+    Row{SYS_pwrite64, "iszl", Blocks::kMaybe, {sends(Arg{1}, Arg{2})}, Handling::kWriteAt}.with(
+        partial_bytes()),
+    Row{SYS_pwritev, "ipul", Blocks::kMaybe, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWriteAt}
+        .with(partial_bytes()),
+    Row{SYS_pwritev2, "ipullx", Blocks::kMaybe, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWriteAt}
+        .with(partial_bytes()),
 
-    {SYS_sendfile,
-     "iipz",
-     Blocks::kMaybe,
-     {updates<long>(Arg{2}, When::kAlways)},
-     Handling::kTransferToFirst},
+    Row{SYS_sendfile,
+        "iipz",
+        Blocks::kMaybe,
+        {updates<long>(Arg{2}, When::kAlways)},
+        Handling::kTransferToFirst}
+        .with(partial_splice(Arg{3})),
     {SYS_tee, "iizx", Blocks::kMaybe, {}, Handling::kTransferToSecond},
-    {SYS_splice,
-     "ipipzx",
-     Blocks::kMaybe,
-     {updates<long>(Arg{1}), updates<long>(Arg{3})},
-     Handling::kTransferToThird},
-    {SYS_copy_file_range,
-     "ipipzx",
-     Blocks::kNever,
-     {updates<long>(Arg{1}, When::kPositive), updates<long>(Arg{3}, When::kPositive)},
-     Handling::kTransferToThird},
+    Row{SYS_splice,
+        "ipipzx",
+        Blocks::kMaybe,
+        {updates<long>(Arg{1}), updates<long>(Arg{3})},
+        Handling::kTransferToThird}
+        .with(partial_splice(Arg{4}, Arg{5})),
+    Row{SYS_copy_file_range,
+        "ipipzx",
+        Blocks::kNever,
+        {updates<long>(Arg{1}, When::kPositive), updates<long>(Arg{3}, When::kPositive)},
+        Handling::kTransferToThird}
+        .with(partial_splice(Arg{4})),
     {SYS_vmsplice,
      "ipux",
      Blocks::kMaybe,

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "drec/result.h"
 #include "preload/call_record.h"
+#include "tracer/control/task.h"
 #include "tracer/control/x86_64/call_state.h"
 
 namespace drec {
@@ -38,6 +39,40 @@ struct CallPlan {
   Conclusion conclude{};
 };
 
+// A time-out, as it stood at one moment.
+struct Countdown {
+  std::timespec since;
+  std::timespec length;
+  bool in_place;  // The time left belongs in the guest's own timespec.
+};
+
+// How far a call has come that is made in pieces.
+struct Pieces {
+  std::uint64_t done = 0;    // In the unit of the call's result.
+  std::uint64_t wanted = 0;  // Natively the call would not return with less.
+  std::uint64_t asked = 0;   // Of the piece that is under way.
+  bool to_socket = false;
+};
+
+// What the supervisor keeps in order to go on with a call. See continuation.h.
+struct Continuation {
+  enum class Stage {
+    kInKernel,  // Or on the way there, with no more to it.
+    kInDoubt,   // It has returned early. The task is about to make a call that does nothing.
+    kStopped,   // Job control has interrupted it, and it restarts as it would natively.
+    kEntering,  // Until the entry stop, all signals are blocked.
+  };
+
+  Stage stage = Stage::kInKernel;
+  WaitStart start{};
+  std::optional<Countdown> countdown{};
+  std::optional<Pieces> pieces{};
+  bool has_failed = false;  // With an EINTR that the guest did not get to see.
+  int times_overtaken = 0;  // How often an ignored signal came before another pending one.
+  std::optional<SignalSet> own_mask{};  // While the task has another.
+  SignalSet mask_at_entry = 0;
+};
+
 // The task is at the gate, in a call that the supervisor records.
 struct InCall {
   CallSite site;
@@ -46,8 +81,13 @@ struct InCall {
   Bytes begun{};  // The part of the record that was made before the call.
   CallPlan plan{};
   bool trapped = false;  // It came from a `syscall` instruction, not through the runtime.
-  // The kernel will restart the call, unless a handler runs first.
+  Call issued{};         // What runs at the gate: the call, its substitute, or the rest of either.
+  // The call will go on, unless a handler runs first. It then has this result: a restart code,
+  // EINTR, or the count so far.
   std::optional<std::int64_t> interruption{};
+  Continuation continuation{};
+
+  const Call& planned() const { return plan.substitute ? *plan.substitute : record.head.call; }
 };
 
 }  // namespace drec

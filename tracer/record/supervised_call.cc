@@ -5,6 +5,7 @@
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
 #include "tracer/record/calls/plans.h"
+#include "tracer/record/continuation.h"
 #include "tracer/record/remote_sink.h"
 #include "tracer/record/signal_delivery.h"
 
@@ -18,6 +19,7 @@ InCall identify(const CallSite& site) {
   call.record.head.call = requested_call(site);
   call.record.head.legacy = site.legacy;
   call.row = &find_row(call.record.head.call);
+  call.issued = call.record.head.call;
   return call;
 }
 
@@ -40,6 +42,7 @@ InCall adopt(StoppedGuest& guest, const CallSite& site) {
   const CallFrame& frame = shared.task.frame;
   InCall call = identify(site);
   call.record = frame.record;
+  call.continuation.start = frame.wait_start;
   const std::size_t end = std::min<std::size_t>(frame.inputs_end, shared.records.size());
   const std::size_t start = std::min<std::size_t>(shared.progress.current().record_bytes, end);
   call.begun.assign(shared.records.begin() + start, shared.records.begin() + end);
@@ -72,6 +75,7 @@ Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
   guest.space.stream.reclaim_buffer();
   DREC_TRY(log_call(guest.task, call, result));
   guest.stopped.set_registers(after_call(call.site, result));
+  DREC_TRY(restore_own_mask(guest, call));
 
   const Handling handling = call.row->handling;
   guest.descriptors().follow(handling, call.record.head.call, result);
@@ -80,8 +84,8 @@ Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
   }
   if (call.plan.conclude) DREC_TRY(call.plan.conclude(guest, result));
 
-  // After an interruption a temporary signal mask may be in force, which a patch would disturb.
-  const bool interrupted = result == -EINTR || is_restart(result);
+  // A patch would disturb a temporary signal mask, and lose the signal that the task stopped for.
+  const bool interrupted = call.interruption || result == -EINTR || is_restart(result);
   if (call.trapped && !call.site.legacy && !interrupted && !needs_supervisor(handling) &&
       guest.recorder.fast_path) {
     DREC_TRY(guest.space.patcher.note_slow_call(guest.stopped,
@@ -102,11 +106,19 @@ Result<> start(StoppedGuest& guest, InCall call) {
   if (const std::optional<std::int64_t> answer = call.plan.answer) {
     return finish(guest, std::move(call), *answer);
   }
-  const Call issued = call.plan.substitute.value_or(call.record.head.call);
-  guest.stopped.set_registers(
-      issuing(call.site.registers, issued, runtime_landmarks().guest_syscall));
+  DREC_TRY(issue_planned(guest, call));
   guest.task.activity = std::move(call);
   return {};
+}
+
+// If so, whatever stopped the task may also have woken the call.
+Result<bool> has_just_left_gate(StoppedGuest& guest) {
+  return DREC_TRY(guest.stopped.registers()).ip() ==
+         runtime_landmarks().guest_syscall + kCallInstructionSize;
+}
+
+Result<> finish_if_ended(StoppedGuest& guest, std::optional<std::int64_t> result) {
+  return result ? finish(guest, leave_call(guest.task), *result) : Result<>{};
 }
 
 }  // namespace
@@ -135,10 +147,34 @@ Result<> take_over_at_signal(StoppedGuest& guest, const CallInRuntime& call) {
   return {};
 }
 
-Result<> outlast_unseen_signal(StoppedGuest& guest, SignalEffect /*effect*/,
+Result<> outlast_unseen_signal(StoppedGuest& guest, SignalEffect effect,
                                const std::optional<CallInRuntime>& call) {
   // Taken over, so that a second signal or a kill finds out how far the call came.
-  return call && call->result ? take_over_at_signal(guest, *call) : Result<>{};
+  if (call && call->result) {
+    if (call->committed || !DREC_TRY(has_just_left_gate(guest)))
+      return take_over_at_signal(guest, *call);
+    InCall& taken = guest.task.activity.emplace<InCall>(adopt(guest, call->site));
+    DREC_TRY(finish_if_ended(
+        guest, DREC_TRY(follow_return(guest, taken, *call->result, ReturnSeen::kAtSignal))));
+  }
+  InCall* woken = std::get_if<InCall>(&guest.task.activity);
+  if (woken == nullptr || !woken->interruption) return {};
+  if (effect == SignalEffect::kStops) return finish_if_ended(guest, follow_stop(*woken));
+  return finish_if_ended(guest, DREC_TRY(go_on_with_call(guest, *woken)));
+}
+
+Result<> outlast_interruption(StoppedGuest& guest) {
+  std::optional<CallInRuntime> call;
+  // Elsewhere in the runtime no call was woken, and the runtime may go on.
+  if (std::holds_alternative<InGuest>(guest.task.activity) && DREC_TRY(has_just_left_gate(guest))) {
+    call = guest.space.runtime.find_call(DREC_TRY(guest.stopped.registers()));
+  }
+  return outlast_unseen_signal(guest, SignalEffect::kNone, call);
+}
+
+Result<> handle_call_entry(StoppedGuest& guest) {
+  InCall* call = std::get_if<InCall>(&guest.task.activity);
+  return call != nullptr ? follow_entry(guest, *call) : Result<>{};
 }
 
 Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result) {
@@ -149,15 +185,15 @@ Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result) {
     DREC_TRY(finish(guest, leave_call(guest.task), 0));
     return finish_handler_return(guest, restored);
   }
-  if (is_restart(result)) {
-    call.interruption = call.plan.repeats ? kRestartIfAsked : result;
-    return {};
-  }
-  if (call.plan.repeats) {
+  if (call.plan.repeats && !is_restart(result)) {
+    DREC_TRY(restore_own_mask(guest, call));
     guest.stopped.set_registers(before_call(leave_call(guest.task).site));
     return {};
   }
-  DREC_TRY(finish(guest, leave_call(guest.task), result));
+  const std::optional<std::int64_t> ended =
+      DREC_TRY(follow_return(guest, call, result, ReturnSeen::kAtExitStop));
+  if (!ended) return {};
+  DREC_TRY(finish(guest, leave_call(guest.task), *ended));
   return guest.space.log_digest_if_due(guest.stopped);
 }
 
@@ -166,7 +202,7 @@ Result<> interrupt_call(StoppedGuest& guest) {
   const CallSite site = call.site;
   const std::int64_t code = call.interruption.value_or(kRestartAlways);
   DREC_TRY(finish(guest, std::move(call), code));
-  guest.stopped.set_registers(interrupted_in_call(site, code));
+  if (is_restart(code)) guest.stopped.set_registers(interrupted_in_call(site, code));
   return {};
 }
 

@@ -21,10 +21,19 @@ Result<> take_over_at_signal(StoppedGuest& guest, const CallInRuntime& call);
 Result<> outlast_unseen_signal(StoppedGuest& guest, SignalEffect effect,
                                const std::optional<CallInRuntime>& call);
 
+// The same for an Interrupted stop. SIGCONT brings one even if the task blocks that signal.
+Result<> outlast_interruption(StoppedGuest& guest);
+
+// For every entry stop. A call that goes on gets its signal mask back here.
+Result<> handle_call_entry(StoppedGuest& guest);
+
+// Afterwards the task is past the call, or still in it if a signal may have ended it early. It is
+// not made to run then.
 Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result);
 
 // A signal ends the call that the task is in. Puts the task at its own site, where delivering the
-// signal restarts the call or makes it fail, as it would natively.
+// signal restarts the call or makes it fail, as it would natively. A call that has done a part of
+// its work returns that count.
 Result<> interrupt_call(StoppedGuest& guest);
 
 // Logs an exec or exit that has succeeded, and has taken the address space with it.

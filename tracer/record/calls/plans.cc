@@ -56,6 +56,8 @@ Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call
     case Handling::kCloseRange:
     case Handling::kDuplicate:
       return CallPlan{};
+    case Handling::kSignalWait:
+      return plan_signal_wait(guest, call);
     case Handling::kOpen:
     case Handling::kOpenAt:
       return opens_truncating(row.handling, call) ? plan_truncation(guest, call) : CallPlan{};

@@ -46,6 +46,7 @@ CallPlan plan_segment_base(const Call& call);
 CallPlan plan_affinity(StoppedGuest& guest);
 CallPlan plan_dumpable(StoppedGuest& guest, const Call& call);
 CallPlan plan_signal_action(StoppedGuest& guest, const Call& call);
+CallPlan plan_signal_wait(StoppedGuest& guest, const Call& call);
 CallPlan plan_write_process(StoppedGuest& guest, const Call& call);
 
 }  // namespace drec

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "tracer/record/calls/plans.h"
+#include "tracer/record/continuation.h"
 
 namespace drec {
 
@@ -67,6 +68,17 @@ CallPlan plan_signal_action(StoppedGuest& guest, const Call& call) {
     }
     return Result<>{};
   }};
+}
+
+// Natively an ignored signal is dropped unless it is blocked, so no wait returns it.
+CallPlan plan_signal_wait(StoppedGuest& guest, const Call& call) {
+  const SignalSet dropped = ignored_signals(guest) & ~guest.blocked_signals();
+  const auto wanted = guest.space.memory.read<SignalSet>(GuestAddress{call.args[0]});
+  if (!wanted || (*wanted & dropped) == 0) return {};
+  const SignalSet kept = *wanted & ~dropped;
+  CallPlan plan{.substitute = call};
+  plan.substitute->args[0] = guest.space.runtime.place_in_scratch(bytes_of(kept)).value();
+  return plan;
 }
 
 CallPlan plan_write_process(StoppedGuest& guest, const Call& call) {

@@ -1,0 +1,20 @@
+// Whether a short result is all that a call would natively return. That depends on its file: a read
+// from a pipe is content with one byte, and going on with it could block for ever.
+#pragma once
+
+#include "tracer/record/task_state.h"
+
+namespace drec {
+
+// The least that the call returns, of the `requested` count, unless it fails or is woken. Makes the
+// task run calls of drec's.
+Result<std::uint64_t> awaited_count(StoppedGuest& guest, const InCall& call,
+                                    std::uint64_t requested);
+
+// The MSG_* or SPLICE_F_* flags of a call with a partial result.
+std::uint32_t transfer_flags(const InCall& call);
+
+// Of the file that the call writes to, or else reads from: S_IFSOCK and so on.
+mode_t file_type(const StoppedGuest& guest, const InCall& call);
+
+}  // namespace drec

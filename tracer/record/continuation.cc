@@ -1,0 +1,217 @@
+#include "tracer/record/continuation.h"
+
+#include <sys/syscall.h>
+
+#include <utility>
+
+#include "base/error.h"
+#include "preload/images.h"
+#include "tracer/control/pending_signals.h"
+#include "tracer/record/rest_of_call.h"
+#include "tracer/record/time_left.h"
+
+namespace drec {
+namespace {
+
+using Stage = Continuation::Stage;
+
+constexpr SignalSet kAllSignals = ~SignalSet{0};
+constexpr CallEnd kGoesOn = std::nullopt;
+
+void send_to_gate(StoppedGuest& guest, const InCall& call, const Call& issued) {
+  guest.stopped.set_registers(
+      issuing(call.site.registers, issued, runtime_landmarks().guest_syscall));
+}
+
+// A close that fails has still closed, and a new program or task would inherit drec's mask.
+bool can_go_on(Handling handling) {
+  return handling != Handling::kClose && handling != Handling::kExec &&
+         handling != Handling::kNewTask;
+}
+
+std::optional<SignalSet> temporary_mask(const StoppedGuest& guest, const InCall& call) {
+  const rows::TemporaryMask& mask = call.row->mask;
+  if (mask.argument == rows::kNoArgument) return std::nullopt;
+  GuestAddress address{call.planned().args[mask.argument]};
+  if (mask.is_indirect && !address.is_null()) {
+    address = guest.space.memory.read<GuestAddress>(address).value_or(GuestAddress{});
+  }
+  return address.is_null() ? std::nullopt : guest.space.memory.read<SignalSet>(address);
+}
+
+// The kernel keeps an ignored signal that is blocked. Unblocked, it ends a wait natively too.
+bool unblocked_a_pending_signal(const StoppedGuest& guest, const InCall& call) {
+  const SignalSet kept = call.continuation.start.pending_signals & guest.blocked_signals();
+  return call.row->timeout.needs_start() &&
+         (kept & ~temporary_mask(guest, call).value_or(kAllSignals)) != 0;
+}
+
+// Spares most short results the two stops that would settle it.
+Result<bool> may_have_been_woken(StoppedGuest& guest) {
+  const SignalSet waking =
+      (ignored_signals(guest) & ~guest.blocked_signals()) | signal_bit(SIGCONT);
+  return (DREC_TRY(pending_signals(guest.stopped)) & waking) != 0;
+}
+
+// The next stop tells why the call returned: it is a signal's, or the entry of a needless call.
+CallEnd hold_in_doubt(StoppedGuest& guest, InCall& call, std::int64_t result) {
+  call.interruption = result;
+  call.continuation.stage = Stage::kInDoubt;
+  send_to_gate(guest, call, {SYS_getpid});
+  return kGoesOn;
+}
+
+// Between two issues the guest believes itself in the call, so no signal may arrive there: the
+// call's own mask might block it, or the call accept it.
+Result<> issue_again(StoppedGuest& guest, InCall& call, SignalSet blocked_too) {
+  Continuation& state = call.continuation;
+  if (!state.own_mask) state.own_mask = DREC_TRY(guest.stopped.blocked_signals());
+  DREC_TRY(guest.stopped.set_blocked_signals(kAllSignals));
+  state.mask_at_entry = *state.own_mask | blocked_too;
+  state.stage = Stage::kEntering;
+  send_to_gate(guest, call, call.issued);
+  return {};
+}
+
+Result<CallEnd> issue_next_piece(StoppedGuest& guest, InCall& call) {
+  const std::optional<Call> piece = next_piece(guest, call);
+  if (!piece) return call.interruption;
+  call.issued = *piece;
+  DREC_TRY(issue_again(guest, call, ignored_signals(guest)));
+  return kGoesOn;
+}
+
+Result<CallEnd> follow_piece(StoppedGuest& guest, InCall& call, std::int64_t result) {
+  Pieces& pieces = *call.continuation.pieces;
+  if (result > 0) DREC_TRY(count_piece(guest, call, result));
+  call.interruption = pieces.done;
+  if (pieces.done >= pieces.wanted) return call.interruption;
+  if (std::cmp_equal(result, pieces.asked)) return issue_next_piece(guest, call);
+  // After a part of its work, a call keeps quiet about an error.
+  if (result <= 0 && result != -EINTR && !is_restart(result)) return call.interruption;
+  return hold_in_doubt(guest, call, *call.interruption);
+}
+
+// The kernel hands out the lowest pending number first. In a storm that is always the ignored one,
+// and another signal gets its turn only if the call's own mask blocks those.
+Result<> let_other_signals_through(StoppedGuest& guest, InCall& call, SignalSet mask) {
+  constexpr int kPatience = 8;
+  constexpr std::size_t kScratchOffset = 128;  // Behind the time left.
+  mask |= ignored_signals(guest);
+  if ((DREC_TRY(pending_signals(guest.stopped)) & ~mask) == 0) return {};
+  if (++call.continuation.times_overtaken < kPatience) return {};
+  const GuestRuntime& runtime = guest.space.runtime;
+  GuestAddress placed = runtime.place_in_scratch(bytes_of(mask), kScratchOffset);
+  if (call.row->mask.is_indirect) {
+    const Range address_and_size{placed, sizeof mask};
+    placed = runtime.place_in_scratch(bytes_of(address_and_size), kScratchOffset + sizeof mask);
+  }
+  call.issued.args[call.row->mask.argument] = placed.value();
+  return {};
+}
+
+Result<> wait_again(StoppedGuest& guest, InCall& call) {
+  const bool time_is_up = DREC_TRY(shorten_timeout(guest, call));
+  if (time_is_up) {
+    // With a signal pending, ppoll and pselect would not even take their last look.
+    if (call.row->mask.argument != rows::kNoArgument) call.issued.args[call.row->mask.argument] = 0;
+    return issue_again(guest, call, kAllSignals);
+  }
+  const std::optional<SignalSet> temporary = temporary_mask(guest, call);
+  if (!temporary) return issue_again(guest, call, ignored_signals(guest));
+  // A handler's mask and frame derive from both masks of such a call, so they stay if they can.
+  DREC_TRY(let_other_signals_through(guest, call, *temporary));
+  return issue_again(guest, call, 0);
+}
+
+}  // namespace
+
+SignalSet ignored_signals(const StoppedGuest& guest) {
+  SignalSet ignored = 0;
+  for (int number = 1; number <= SignalActions::kLastSignal; ++number) {
+    if (guest.task.signal_actions.effect_of(number) == SignalEffect::kNone) {
+      ignored |= signal_bit(number);
+    }
+  }
+  return ignored;
+}
+
+Result<> issue_planned(StoppedGuest& guest, InCall& call) {
+  if (call.row->timeout.needs_start()) {
+    call.continuation.start.time = monotonic_time();
+    if (temporary_mask(guest, call)) {
+      call.continuation.start.pending_signals = DREC_TRY(pending_signals(guest.stopped));
+    }
+  }
+  call.issued = call.planned();
+  send_to_gate(guest, call, call.issued);
+  return {};
+}
+
+Result<> follow_entry(StoppedGuest& guest, InCall& call) {
+  Continuation& state = call.continuation;
+  if (state.stage == Stage::kInDoubt) return {};
+  if (std::exchange(state.stage, Stage::kInKernel) != Stage::kEntering) return {};
+  DREC_TRY(guest.stopped.set_blocked_signals(state.mask_at_entry));
+  // Setting the mask once more would make the kernel forget to undo a temporary one.
+  if (state.mask_at_entry == state.own_mask) state.own_mask.reset();
+  return {};
+}
+
+Result<CallEnd> follow_return(StoppedGuest& guest, InCall& call, std::int64_t result,
+                              ReturnSeen seen) {
+  Continuation& state = call.continuation;
+  if (state.stage == Stage::kInDoubt) return call.interruption;
+  if (state.stage == Stage::kEntering) return kGoesOn;  // A kill shows the same return again.
+  if (state.pieces) return follow_piece(guest, call, result);
+  if (is_restart(result)) {
+    call.interruption = call.plan.repeats ? kRestartIfAsked : result;
+    if (result == kRestartWithBlock) call.issued = {SYS_restart_syscall};
+    // Not left to the kernel: an older one lets recvmmsg pass such a code on, with no signal.
+    send_to_gate(guest, call, call.issued);
+    return kGoesOn;
+  }
+  if (!can_go_on(call.row->handling)) return CallEnd{result};
+  if (result == -EINTR && !unblocked_a_pending_signal(guest, call)) {
+    return hold_in_doubt(guest, call, result);
+  }
+  if (is_partial(guest, call, result) &&
+      (seen == ReturnSeen::kAtSignal || DREC_TRY(may_have_been_woken(guest)))) {
+    return hold_in_doubt(guest, call, result);
+  }
+  // A connect that times out says so in other words if it is not the first.
+  if (state.has_failed && call.issued.number == SYS_connect && result == -EALREADY) {
+    return CallEnd{-EINPROGRESS};
+  }
+  return CallEnd{result};
+}
+
+Result<CallEnd> go_on_with_call(StoppedGuest& guest, InCall& call) {
+  Continuation& state = call.continuation;
+  if (state.stage == Stage::kEntering || state.stage == Stage::kStopped ||
+      !can_go_on(call.row->handling)) {
+    return kGoesOn;
+  }
+  if (*call.interruption > 0) {
+    DREC_TRY(plan_pieces(guest, call));
+    return issue_next_piece(guest, call);
+  }
+  state.has_failed |= call.interruption == -EINTR;
+  DREC_TRY(wait_again(guest, call));
+  return kGoesOn;
+}
+
+CallEnd follow_stop(InCall& call) {
+  if (!is_restart(*call.interruption)) return call.interruption;
+  Continuation& state = call.continuation;
+  state.countdown.reset();  // The time-outs of ppoll and pselect stand still meanwhile.
+  if (state.stage != Stage::kEntering) state.stage = Stage::kStopped;
+  return kGoesOn;
+}
+
+Result<> restore_own_mask(StoppedGuest& guest, InCall& call) {
+  const std::optional<SignalSet> mask = std::exchange(call.continuation.own_mask, std::nullopt);
+  return mask ? guest.stopped.set_blocked_signals(*mask) : Result<>{};
+}
+
+}  // namespace drec
