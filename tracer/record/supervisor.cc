@@ -153,11 +153,16 @@ Result<int> Supervisor::handle_stop(RecordedTask& task, StoppedTask& stopped, co
     DREC_TRY(handled);
     return 0;
   };
-  const auto interrupted = [&] { return end_of_hold(task) ? continue_hold(guest) : 0; };
+  const auto interrupted = [&] {
+    return end_of_hold(task) ? continue_hold(guest) : no_signal(outlast_interruption(guest));
+  };
   return std::visit(
       Overloaded{
           // The call runs with the signals pending, as if they had come just after its start.
-          [&](const SyscallEntry&) { return no_signal(end_respite(guest)); },
+          [&](const SyscallEntry&) -> Result<int> {
+            DREC_TRY(end_respite(guest));
+            return no_signal(handle_call_entry(guest));
+          },
           [&](const SyscallExit& exit) { return no_signal(handle_call_exit(guest, exit.result)); },
           [&](const SignalArrived& arrived) { return handle_signal_stop(guest, arrived.info); },
           [&](const Execed&) { return no_signal(handle_exec(task)); },
