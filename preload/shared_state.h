@@ -10,6 +10,7 @@
 #include "base/address.h"
 #include "preload/call_record.h"
 #include "preload/descriptor_classes.h"
+#include "preload/respite.h"
 #include "preload/x86_64/entry_layout.h"
 
 namespace drec {
@@ -35,6 +36,7 @@ struct alignas(64) TaskState {
   std::uint64_t flags;  // The first push on the stack, which starts at `frame`.
   CallFrame frame;
   std::uint64_t blocked_signals;
+  RespiteFrom respite;
 };
 
 // How far the runtime has come in the buffers.

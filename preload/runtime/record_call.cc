@@ -144,6 +144,10 @@ bool waits_for_unblocked_signal(const Call& call) {
   if (needs_supervisor(row.handling) || opens_truncating(row.handling, call)) {
     return Next::kLeaveToSupervisor;
   }
+  if (const RespiteFrom respite = shared_state().task.respite; respite != RespiteFrom::kNothing)
+      [[unlikely]] {
+    if (!may_call_during(respite, call.number)) return Next::kLeaveToSupervisor;
+  }
   const std::optional<int> descriptor = written_descriptor(row.handling, call);
   if (descriptor && !can_record_writing(row.handling, classify(*descriptor))) {
     return Next::kLeaveToSupervisor;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ticks.h"
+#include "timers.h"
 
 static _Alignas(4096) unsigned long page[512];
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "ticks.h"
+#include "timers.h"
 
 typedef unsigned long (*Sum)(unsigned long count);
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
-#include "ticks.h"
+#include "timers.h"
 
 static char other_stack[1 << 16];
 static volatile unsigned long places, traps;
@@ -18,7 +18,8 @@ static volatile char* guarded;
 
 static void on_tick(int signal, siginfo_t* info, void* context) {
   const char here = 0;
-  assert(info->si_code == SI_TIMER && &here > other_stack && &here < other_stack + sizeof other_stack);
+  assert(info->si_code == SI_TIMER && &here > other_stack &&
+         &here < other_stack + sizeof other_stack);
   places = places * 31 + ((ucontext_t*)context)->uc_mcontext.gregs[REG_RIP];
   for (volatile int i = 0; i < 3000; i++) continue;
   fire(signal);
@@ -61,9 +62,7 @@ int main(void) {
   sigprocmask(SIG_BLOCK, &only_trap, NULL);
   raise(SIGTRAP);
 
-  const timer_t first = make_timer(SIGALRM), second = make_timer(SIGBUS);
-  set_timer(first, 700, 700);
-  set_timer(second, 1100, 1100);
+  const timer_t first = send_every(SIGALRM, 700000), second = send_every(SIGBUS, 1100000);
   unsigned long total = 0;
   for (unsigned round = 1; fired < 150; round++) total += work(round);
   timer_delete(first);

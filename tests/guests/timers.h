@@ -1,4 +1,4 @@
-// Timers as the source of signals. A guest may enter a call late on a busy machine, so they repeat.
+// Timers as the source of signals. A guest may enter a call late on a busy machine, so most repeat.
 #pragma once
 
 #include <assert.h>
@@ -30,3 +30,16 @@ static inline timer_t send_every(int number, long interval) {
 }
 
 static inline void cancel(timer_t timer) { assert(timer_delete(timer) == 0); }
+
+static volatile int fired;
+
+static inline void fire(int number) { fired += number != 0; }
+
+// `fired` is 0 until a signal sets it in half a millisecond.
+static inline void arm(void) {
+  static timer_t timer;
+  static int made;
+  if (!made++) signal(SIGALRM, fire), timer = send_after(SIGALRM, 0, 0);
+  fired = 0;
+  timer_settime(timer, 0, &(struct itimerspec){.it_value = span(MILLISECOND / 2)}, NULL);
+}

@@ -12,7 +12,7 @@ foreach(source ${guest_sources})
   else()
     set(command cc -O2 -g)
   endif()
-  add_custom_command(OUTPUT guests/${name} DEPENDS ${source} ../guests/ticks.h
+  add_custom_command(OUTPUT guests/${name} DEPENDS ${source} ../guests/timers.h
                      COMMAND ${command} -o guests/${name} ${source})
   list(APPEND guests guests/${name})
 endforeach()

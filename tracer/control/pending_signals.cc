@@ -1,29 +1,36 @@
+// From /proc, since PTRACE_PEEKSIGINFO takes time by the square of a queue's length.
 #include "tracer/control/pending_signals.h"
 
-#include <sys/ptrace.h>
+#include <cstdlib>
 
-#include <array>
-#include <span>
-
+#include "base/descriptor.h"
 #include "base/error.h"
+#include "base/process_maps.h"
 
 namespace drec {
+namespace {
+
+std::uint64_t field_of(const std::string& status, std::string_view key, int base) {
+  const std::size_t found = status.find(key);
+  if (found == std::string::npos) return 0;
+  return std::strtoull(status.c_str() + found + key.size(), nullptr, base);
+}
+
+}  // namespace
 
 Result<SignalSet> pending_signals(const StoppedTask& task) {
-  constexpr int kBatch = 32;
-  std::array<siginfo_t, kBatch> queued;
-  SignalSet pending = 0;
-  for (const std::uint32_t queue : {0U, std::uint32_t{PTRACE_PEEKSIGINFO_SHARED}}) {
-    __ptrace_peeksiginfo_args batch{.off = 0, .flags = queue, .nr = kBatch};
-    for (long count = kBatch; count == kBatch; batch.off += count) {
-      count = ptrace(PTRACE_PEEKSIGINFO, raw(task.tid()), &batch, queued.data());
-      if (count < 0) return system_failure("read the guest's pending signals");
-      for (const siginfo_t& info : std::span{queued}.first(count)) {
-        pending |= signal_bit(info.si_signo);
-      }
-    }
-  }
-  return pending;
+  const std::string status = DREC_TRY(read_whole_file(proc_path(task.tid(), "status")));
+  return field_of(status, "\nSigPnd:", 16) | field_of(status, "\nShdPnd:", 16);
+}
+
+Result<bool> has_trap_pending(const StoppedTask& task) {
+  const std::string status = DREC_TRY(read_whole_file(proc_path(task.tid(), "status")));
+  return (field_of(status, "\nSigPnd:", 16) & kTrapSignals & ~field_of(status, "\nSigBlk:", 16)) !=
+         0;
+}
+
+Result<std::uint64_t> count_queued_signals(LiveTid task) {
+  return field_of(DREC_TRY(read_whole_file(proc_path(task, "status"))), "\nSigQ:", 10);
 }
 
 }  // namespace drec

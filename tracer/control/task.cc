@@ -5,8 +5,6 @@
 
 #include <linux/audit.h>
 
-#include <array>
-
 #include "base/error.h"
 #include "base/text.h"
 
@@ -93,19 +91,6 @@ Result<SignalSet> StoppedTask::blocked_signals() const {
 
 Result<> StoppedTask::set_blocked_signals(SignalSet signals) const {
   return request(PTRACE_SETSIGMASK, tid_, sizeof signals, &signals, "set the signal mask");
-}
-
-Result<bool> StoppedTask::has_trap_pending() const {
-  std::array<siginfo_t, 32> queued;
-  SignalSet pending = 0;
-  for (__ptrace_peeksiginfo_args part{0, 0, queued.size()};; part.off += queued.size()) {
-    const long count = ptrace(PTRACE_PEEKSIGINFO, raw(tid_), &part, queued.data());
-    if (count < 0) return system_failure("read the guest's pending signals");
-    for (long index = 0; index < count; ++index) pending |= signal_bit(queued[index].si_signo);
-    if (count < part.nr) break;
-  }
-  pending &= kTrapSignals;
-  return pending != 0 && (pending & ~DREC_TRY(blocked_signals())) != 0;
 }
 
 Result<> StoppedTask::set_signal_info(const siginfo_t& info) const {

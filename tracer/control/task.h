@@ -59,10 +59,6 @@ class [[nodiscard]] StoppedTask {
   Result<SignalSet> blocked_signals() const;
   Result<> set_blocked_signals(SignalSet signals) const;
 
-  // An interruption overtakes the signal of an instruction that has just trapped. The registers
-  // then show no state that the guest was ever in.
-  Result<bool> has_trap_pending() const;
-
   // At a SignalArrived: what the guest is to be told of the signal that it is resumed with.
   Result<> set_signal_info(const siginfo_t& info) const;
 

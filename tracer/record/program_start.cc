@@ -16,7 +16,7 @@
 #include "tracer/record/calls/plans.h"
 #include "tracer/record/guest_files.h"
 #include "tracer/record/new_code.h"
-#include "tracer/record/signal_delivery.h"
+#include "tracer/record/signals/signal_delivery.h"
 
 namespace drec {
 namespace {

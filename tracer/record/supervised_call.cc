@@ -5,9 +5,9 @@
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
 #include "tracer/record/calls/plans.h"
-#include "tracer/record/continuation.h"
+#include "tracer/record/interruptions/continuation.h"
 #include "tracer/record/remote_sink.h"
-#include "tracer/record/signal_delivery.h"
+#include "tracer/record/signals/signal_delivery.h"
 
 namespace drec {
 namespace {

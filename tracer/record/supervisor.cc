@@ -4,11 +4,12 @@
 
 #include "base/error.h"
 #include "base/overloaded.h"
-#include "tracer/record/killed_call.h"
+#include "tracer/control/pending_signals.h"
+#include "tracer/record/interruptions/killed_call.h"
 #include "tracer/record/program_start.h"
-#include "tracer/record/signal_delivery.h"
-#include "tracer/record/signal_hold.h"
-#include "tracer/record/signal_stop.h"
+#include "tracer/record/signals/signal_delivery.h"
+#include "tracer/record/signals/signal_hold.h"
+#include "tracer/record/signals/signal_stop.h"
 #include "tracer/record/supervised_call.h"
 
 namespace drec {
@@ -123,7 +124,7 @@ Result<> Supervisor::handle_and_resume(RecordedTask& task, StoppedTask& stopped,
   task.interrupted = false;
   task.stopped_by_signal = false;
   if ((group != nullptr || std::holds_alternative<Interrupted>(stop)) &&
-      DREC_TRY(stopped.has_trap_pending())) {
+      DREC_TRY(has_trap_pending(stopped))) {
     DREC_TRY(std::move(stopped).resume(next_stop_for(task)));
     return {};
   }
@@ -153,8 +154,10 @@ Result<int> Supervisor::handle_stop(RecordedTask& task, StoppedTask& stopped, co
     DREC_TRY(handled);
     return 0;
   };
-  const auto interrupted = [&] {
-    return end_of_hold(task) ? continue_hold(guest) : no_signal(outlast_interruption(guest));
+  const auto interrupted = [&]() -> Result<int> {
+    if (task.held) return task.held->approach.is_stepping() ? 0 : continue_hold(guest);
+    DREC_TRY(end_respite(guest));
+    return no_signal(outlast_interruption(guest));
   };
   return std::visit(
       Overloaded{

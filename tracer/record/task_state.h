@@ -11,8 +11,8 @@
 #include "tracer/record/in_call.h"
 #include "tracer/record/positions/approach.h"
 #include "tracer/record/recorder.h"
-#include "tracer/record/signal_actions.h"
-#include "tracer/record/signal_storm.h"
+#include "tracer/record/signals/signal_actions.h"
+#include "tracer/record/signals/signal_storm.h"
 
 namespace drec {
 

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "tracer/record/calls/plans.h"
-#include "tracer/record/continuation.h"
+#include "tracer/record/interruptions/continuation.h"
 
 namespace drec {
 

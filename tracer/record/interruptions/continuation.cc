@@ -1,4 +1,4 @@
-#include "tracer/record/continuation.h"
+#include "tracer/record/interruptions/continuation.h"
 
 #include <sys/syscall.h>
 
@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "preload/images.h"
 #include "tracer/control/pending_signals.h"
-#include "tracer/record/rest_of_call.h"
-#include "tracer/record/time_left.h"
+#include "tracer/record/interruptions/rest_of_call.h"
+#include "tracer/record/interruptions/time_left.h"
 
 namespace drec {
 namespace {

@@ -6,7 +6,8 @@
 #include <csignal>
 #include <cstdint>
 
-#include "tracer/control/task.h"
+#include "preload/respite.h"
+#include "tracer/record/signals/signal_actions.h"
 
 namespace drec {
 
@@ -15,12 +16,13 @@ class SignalStorm {
   using Clock = std::chrono::steady_clock;
 
   // `has_run` says whether the task has run any instruction since its last event.
-  void note_signal(LiveTid task, const siginfo_t& info, bool has_run);
+  void note_signal(LiveTid task, const siginfo_t& info, SignalEffect effect, bool has_run);
   // From now on the task could get on with its work.
   void note_free() { free_since_ = Clock::now(); }
 
   // The signals from which the task is owed a respite. Usually none.
   SignalSet raging() const { return count_ >= tolerated_ ? signals_ : 0; }
+  RespiteFrom source() const { return source_; }
   // The respite lasts as long as the signals did.
   Clock::time_point end_of_respite() const;
   void note_respite();
@@ -33,6 +35,7 @@ class SignalStorm {
   Clock::time_point free_since_{};
   Clock::time_point start_{};
   SignalSet signals_ = 0;
+  RespiteFrom source_ = RespiteFrom::kTimers;
   std::uint64_t count_ = 0;
   std::uint64_t tolerated_ = kToleratedAtFirst;
   bool counted_queue_ = false;

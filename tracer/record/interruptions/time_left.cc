@@ -1,4 +1,4 @@
-#include "tracer/record/time_left.h"
+#include "tracer/record/interruptions/time_left.h"
 
 #include "base/error.h"
 

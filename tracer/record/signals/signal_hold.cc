@@ -1,22 +1,13 @@
-#include "tracer/record/signal_hold.h"
+#include "tracer/record/signals/signal_hold.h"
 
 #include <algorithm>
 
 #include "base/error.h"
 #include "tracer/control/injector.h"
-#include "tracer/record/signal_delivery.h"
+#include "tracer/record/signals/signal_delivery.h"
 #include "tracer/record/supervised_call.h"
 
 namespace drec {
-namespace {
-
-// A call could show the mask, or sleep under it. So the runtime must leave the next one alone.
-Result<> begin_hold(StoppedGuest& guest) {
-  guest.space.stream.request_stop();
-  return guest.stopped.set_blocked_signals(mask_with_hold(guest));
-}
-
-}  // namespace
 
 Result<int> hold_signal(StoppedGuest& guest, const siginfo_t& info) {
   if (guest.task.held && info.si_signo != SIGKILL) {
@@ -28,15 +19,12 @@ Result<int> hold_signal(StoppedGuest& guest, const siginfo_t& info) {
   const bool kills = guest.task.signal_actions.effect_of(info.si_signo) == SignalEffect::kKills;
   const auto start = kills ? Approach::Clock::now() : guest.space.positions.next_affordable();
   guest.task.held = HeldSignal{info, Approach{start}};
-  DREC_TRY(begin_hold(guest));
+  guest.space.stream.request_stop();  // A call could show the mask, or sleep under it.
+  DREC_TRY(guest.stopped.set_blocked_signals(mask_with_hold(guest)));
   return continue_hold(guest);
 }
 
 Result<int> continue_hold(StoppedGuest& guest) {
-  if (!guest.task.held) {
-    if (end_of_hold(guest.task) <= Approach::Clock::now()) DREC_TRY(end_respite(guest));
-    return 0;
-  }
   if (const auto call = guest.space.runtime.find_call(DREC_TRY(guest.stopped.registers()))) {
     DREC_TRY(take_over_at_signal(guest, *call));
     return release_at_event(guest);
@@ -64,12 +52,14 @@ Result<bool> offer_respite(StoppedGuest& guest) {
   const SignalSet signals = task.storm.raging() & ~guest.blocked_signals() & ~kTrapSignals;
   if (signals == 0 || task.held) return false;
   task.respite = Respite{signals, task.storm.end_of_respite()};
-  DREC_TRY(begin_hold(guest));
+  guest.space.runtime.shared().task.respite = task.storm.source();
+  DREC_TRY(guest.stopped.set_blocked_signals(mask_with_hold(guest)));
   return true;
 }
 
 Result<> end_respite(StoppedGuest& guest) {
   if (!std::exchange(guest.task.respite, std::nullopt)) return {};
+  guest.space.runtime.shared().task.respite = RespiteFrom::kNothing;
   guest.task.storm.note_free();
   return guest.stopped.set_blocked_signals(mask_with_hold(guest));
 }

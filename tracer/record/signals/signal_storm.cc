@@ -1,10 +1,9 @@
-#include "tracer/record/signal_storm.h"
+#include "tracer/record/signals/signal_storm.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <utility>
 
-#include "base/descriptor.h"
-#include "base/process_maps.h"
+#include "tracer/control/pending_signals.h"
 
 namespace drec {
 namespace {
@@ -21,27 +20,28 @@ bool is_own_doing(LiveTid task, const siginfo_t& info) {
          info.si_pid == raw(task);
 }
 
-// Of all the user's processes.
-std::uint64_t count_queued_signals(LiveTid task) {
-  const Result<std::string> status = read_whole_file(proc_path(task, "status"));
-  constexpr std::string_view kKey = "\nSigQ:";
-  const std::size_t found = status ? status->find(kKey) : std::string::npos;
-  if (found == std::string::npos) return 0;
-  return std::strtoull(status->c_str() + found + kKey.size(), nullptr, 10);
+bool is_from_timer(const siginfo_t& info) {
+  const int number = info.si_signo;
+  return info.si_code == SI_TIMER ||
+         (info.si_code == SI_KERNEL &&
+          (number == SIGALRM || number == SIGVTALRM || number == SIGPROF));
 }
 
 }  // namespace
 
-void SignalStorm::note_signal(LiveTid task, const siginfo_t& info, bool has_run) {
+void SignalStorm::note_signal(LiveTid task, const siginfo_t& info, SignalEffect effect,
+                              bool has_run) {
   if (is_own_doing(task, info)) return;
   const Clock::time_point now = Clock::now();
   if (has_run && now - free_since_ > kCalm) *this = {};
   if (count_++ == 0) start_ = now;
   signals_ |= signal_bit(info.si_signo);
+  if (effect != SignalEffect::kNone && !is_from_timer(info)) source_ = RespiteFrom::kSenders;
   // A backlog is no storm. Its signals come one after the other, but natively too.
   const bool may_have_backlog = info.si_signo >= kFirstQueuedSignal && info.si_code != SI_TIMER;
   if (count_ >= tolerated_ && may_have_backlog && !std::exchange(counted_queue_, true)) {
-    tolerated_ = count_ + count_queued_signals(task);
+    if (const Result<std::uint64_t> queued = count_queued_signals(task))
+      tolerated_ = count_ + *queued;
   }
 }
 

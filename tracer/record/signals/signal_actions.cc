@@ -1,4 +1,4 @@
-#include "tracer/record/signal_actions.h"
+#include "tracer/record/signals/signal_actions.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "tracer/record/signal_delivery.h"
+#include "tracer/record/signals/signal_delivery.h"
 
 #include <sys/syscall.h>
 
@@ -7,7 +7,7 @@
 #include "tracer/control/injector.h"
 #include "tracer/control/x86_64/event_hashes.h"
 #include "tracer/control/x86_64/xsave.h"
-#include "tracer/record/signal_hold.h"
+#include "tracer/record/signals/signal_hold.h"
 #include "tracer/record/supervised_call.h"
 #include "tracer/record/x86_64/signal_frame.h"
 
@@ -38,6 +38,18 @@ Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
   return number;
 }
 
+// Otherwise the next signal is pending before the task has run one instruction.
+Result<> shelter_from_ignored_storm(StoppedGuest& guest, const std::optional<CallInRuntime>& call) {
+  RecordedTask& task = guest.task;
+  if (task.storm.raging() != 0 && !task.held && call && !call->result) {
+    DREC_TRY(take_over_call(guest, *call));
+  }
+  const auto* in_call = std::get_if<InCall>(&task.activity);
+  if (in_call != nullptr && in_call->interruption) return {};  // It goes on with them blocked.
+  if (DREC_TRY(offer_respite(guest))) task.storm.note_respite();
+  return {};
+}
+
 }  // namespace
 
 Result<int> deliver_fault(StoppedGuest& guest, const siginfo_t& info) {
@@ -63,12 +75,13 @@ Result<int> deliver_sent_signal(StoppedGuest& guest, const siginfo_t& info) {
       in_guest ? guest.space.runtime.find_call(registers) : std::nullopt;
   const bool computing = in_guest && !call && has_run_since_resumed(registers);
   DREC_TRY(end_respite(guest));
-  task.storm.note_signal(task.tid, info, has_run_since_resumed(registers));
+  task.storm.note_signal(task.tid, info, effect, has_run_since_resumed(registers));
 
   if (effect == SignalEffect::kNone || effect == SignalEffect::kStops) {
     DREC_TRY(outlast_unseen_signal(guest, effect, call));
-    if (in_guest && !call && DREC_TRY(offer_respite(guest))) task.storm.note_respite();
-    return effect == SignalEffect::kStops ? number : 0;
+    if (effect == SignalEffect::kStops) return number;
+    DREC_TRY(shelter_from_ignored_storm(guest, call));
+    return 0;
   }
   if (computing || (task.held && number != SIGKILL)) return hold_signal(guest, info);
   if (call) DREC_TRY(take_over_at_signal(guest, *call));

@@ -1,4 +1,4 @@
-#include "tracer/record/rest_of_call.h"
+#include "tracer/record/interruptions/rest_of_call.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "tracer/record/awaited_count.h"
+#include "tracer/record/interruptions/awaited_count.h"
 
 namespace drec {
 namespace {

@@ -1,4 +1,4 @@
-#include "tracer/record/killed_call.h"
+#include "tracer/record/interruptions/killed_call.h"
 
 #include "base/error.h"
 #include "tracer/record/supervised_call.h"

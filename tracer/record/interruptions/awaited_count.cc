@@ -1,4 +1,4 @@
-#include "tracer/record/awaited_count.h"
+#include "tracer/record/interruptions/awaited_count.h"
 
 #include <asm/ioctls.h>
 #include <asm/termbits.h>

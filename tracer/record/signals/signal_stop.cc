@@ -1,4 +1,4 @@
-#include "tracer/record/signal_stop.h"
+#include "tracer/record/signals/signal_stop.h"
 
 #include <sys/syscall.h>
 
@@ -7,8 +7,8 @@
 #include "tracer/control/x86_64/call_filter.h"
 #include "tracer/control/x86_64/event_hashes.h"
 #include "tracer/control/x86_64/traps.h"
-#include "tracer/record/signal_delivery.h"
-#include "tracer/record/signal_hold.h"
+#include "tracer/record/signals/signal_delivery.h"
+#include "tracer/record/signals/signal_hold.h"
 #include "tracer/record/supervised_call.h"
 #include "tracer/record/x86_64/virtual_cpu.h"
 
@@ -62,12 +62,6 @@ Result<int> release_before(StoppedGuest& guest, const CallInRuntime& call) {
   return release_at_event(guest);
 }
 
-// A call that drec has answered itself has none.
-Result<int> keep_respite_until_entry(StoppedGuest& guest) {
-  if (!std::holds_alternative<InCall>(guest.task.activity)) DREC_TRY(end_respite(guest));
-  return 0;
-}
-
 Result<int> handle_call_trap(StoppedGuest& guest, const Trap& trap, const Registers& registers) {
   if (const auto redirected = redirect_vsyscall(trap.info, registers)) {
     guest.stopped.set_registers(*redirected);
@@ -78,7 +72,7 @@ Result<int> handle_call_trap(StoppedGuest& guest, const Trap& trap, const Regist
   const CallSite site = call_site_at_stop(registers, legacy);
   if (guest.task.held) return release_before(guest, {site, std::nullopt});
   DREC_TRY(start_call(guest, site));
-  return keep_respite_until_entry(guest);
+  return 0;
 }
 
 void record_instruction(StoppedGuest& guest, TrappedInstruction trapped,
@@ -110,7 +104,7 @@ Result<int> handle_signal_stop(StoppedGuest& guest, const siginfo_t& info) {
     DREC_TRY(undo(guest, *trap));
     if (guest.task.held) return release_before(guest, *call);
     DREC_TRY(take_over_call(guest, *call));
-    return keep_respite_until_entry(guest);
+    return 0;
   }
   if (info.si_signo == SIGSYS) {
     DREC_TRY(undo(guest, *trap));
