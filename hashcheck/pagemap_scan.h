@@ -13,6 +13,7 @@ namespace drec {
 struct PageQuery {
   // Categories of pages.
   static constexpr std::uint64_t kWritten = 1 << 1;  // Not write-protected by a userfaultfd.
+  static constexpr std::uint64_t kFile = 1 << 2;
   static constexpr std::uint64_t kPresent = 1 << 3;
   static constexpr std::uint64_t kSwapped = 1 << 4;
   static constexpr std::uint64_t kZeroPage = 1 << 5;

@@ -22,6 +22,17 @@ bool watch_mappings(const WriteTracker& tracker, std::span<const MapsEntry> maps
   });
 }
 
+// Watching a file mapping slows its first faults down, and keeps it from merging. That pays for the
+// large data segment of a program, which is neither read in anew nor moved.
+bool is_large_data_segment(const MapsEntry& mapping, std::span<const MapsEntry> maps) {
+  constexpr std::uint64_t kLarge = 32 * kPageSize;
+  return (mapping.protection & PROT_WRITE) != 0 && !mapping.shared &&
+         mapping.range.size >= kLarge && mapping.inode != 0 && !WriteTracker::can_watch(mapping) &&
+         std::ranges::any_of(maps, [&](const MapsEntry& other) {
+           return other.inode == mapping.inode && (other.protection & PROT_EXEC) != 0;
+         });
+}
+
 }  // namespace
 
 void RunningDigest::track_writes(WriteTracker tracker) {
@@ -125,7 +136,26 @@ std::optional<RunningDigest::Changes> RunningDigest::ask_tracker(
   for (const Range run : tracked) {
     if (!tracker.take_written(run, changes.written)) return std::nullopt;
   }
+  for (const MapsEntry& mapping : maps) {
+    if (is_large_data_segment(mapping, maps) && !mapping.range.overlaps(space.excluded) &&
+        !ask_about_data(tracker, mapping.range, changes)) {
+      return std::nullopt;
+    }
+  }
   return changes;
+}
+
+bool RunningDigest::ask_about_data(const WriteTracker& tracker, Range data,
+                                   Changes& changes) const {
+  if (!tracker.watch(data)) return false;
+  for (const Range part : trusted_.gaps_within(data)) {
+    if (!tracker.mark_written(part)) return false;
+  }
+  const std::optional<PageRuns> unchanged = tracker.take_unwritten_copies(data);
+  if (!unchanged) return false;
+  for (const Range run : *unchanged) changes.kept.add(run);
+  changes.tracked.add(data);
+  return true;
 }
 
 Result<> RunningDigest::hash_changes(const AddressSpaceView& space, std::span<const MapsEntry> maps,
@@ -136,6 +166,11 @@ Result<> RunningDigest::hash_changes(const AddressSpaceView& space, std::span<co
     if (!tracker_ || !WriteTracker::can_watch(mapping)) untracked.push_back(mapping);
   }
   std::vector<ExistingPages> pages = DREC_TRY(find_existing_pages(space, untracked, maps));
+  for (ExistingPages& mapping : pages) {
+    for (const Range run : std::exchange(mapping.runs, {})) {
+      std::ranges::copy(changes.kept.gaps_within(run), std::back_inserter(mapping.runs));
+    }
+  }
   pages.push_back({changes.written.with_data});
 
   hashes_.clear();

@@ -21,7 +21,7 @@ namespace drec {
 class RunningDigest {
  public:
   // The next update() still reads everything. Later ones read only the pages that were written, and
-  // shared and file mappings.
+  // those that can change with a file or in another process.
   void track_writes(WriteTracker tracker);
   // False again once tracking has failed for good.
   bool tracks_writes() const { return tracker_.has_value(); }
@@ -51,6 +51,7 @@ class RunningDigest {
   Changes find_changes(const AddressSpaceView& space, std::span<const MapsEntry> maps);
   std::optional<Changes> ask_tracker(WriteTracker& tracker, const AddressSpaceView& space,
                                      std::span<const MapsEntry> maps) const;
+  bool ask_about_data(const WriteTracker& tracker, Range data, Changes& changes) const;
   Result<> hash_changes(const AddressSpaceView& space, std::span<const MapsEntry> maps,
                         const Changes& changes);
   bool follow_remap(const item::RemapMemory& remap, const WriteTracker& tracker, LiveTid task);

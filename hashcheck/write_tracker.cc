@@ -77,6 +77,19 @@ bool WriteTracker::take_written(Range pages, Written& written) {
   return take_from_sparse(Range::between(from, pages.end()), written);
 }
 
+std::optional<PageRuns> WriteTracker::take_unwritten_copies(Range pages) const {
+  constexpr std::uint64_t kNeither = PageQuery::kFile | PageQuery::kWritten;
+  constexpr PageQuery kFind{.inverted = kNeither, .all_of = kNeither | PageQuery::kPresent};
+  constexpr PageQuery kProtect{.protect = true,
+                               .all_of = PageQuery::kWritten | PageQuery::kPresent};
+  PageRuns copies;
+  if (!scan_pagemap(pagemap_, pages, kFind, [&](Range run, auto) { append_run(copies, run); }) ||
+      !scan_pagemap(pagemap_, pages, kProtect, [](Range, auto) {})) {
+    return std::nullopt;
+  }
+  return copies;
+}
+
 // The kernel has a quick scan for exactly this query. But it takes empty entries for written, and
 // protects them with markers that pass for swapped pages ever after.
 bool WriteTracker::take_from_resident(Range pages, Written& written) const {

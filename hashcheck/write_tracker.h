@@ -41,6 +41,11 @@ class WriteTracker {
   // them again. A page that was dropped need not be among them.
   [[nodiscard]] bool take_written(Range pages, Written& written);
 
+  // For a watched range of a private file mapping. Finds the pages that the task has a copy of,
+  // which no longer changes with the file, and has not written since the last call. Protects the
+  // others.
+  std::optional<PageRuns> take_unwritten_copies(Range pages) const;
+
  private:
   WriteTracker(Descriptor userfaultfd, Descriptor pagemap);
 

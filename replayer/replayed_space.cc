@@ -15,7 +15,8 @@ class SparingReader final : public MemoryReader {
   explicit SparingReader(const Descriptor& memory) : memory_(memory) {}
 
   std::size_t read_some(GuestAddress address, MutableByteView out) const override {
-    const ssize_t count = pread(memory_.get(), out.data(), out.size(), static_cast<off_t>(address.value()));
+    const ssize_t count =
+        pread(memory_.get(), out.data(), out.size(), static_cast<off_t>(address.value()));
     return count < 0 ? 0 : static_cast<std::size_t>(count);
   }
 
@@ -66,6 +67,7 @@ void ReplayedSpace::replace_host(HostProcess fork) {
 void ReplayedSpace::begin_search() {
   const std::lock_guard lock{mutex_};
   searching_ = true;
+  cores.share();
   budget.pause();
 }
 

@@ -1,5 +1,8 @@
 #include "replayer/search/position_search.h"
 
+#include <array>
+#include <utility>
+
 #include "base/error.h"
 #include "replayer/checkpoint.h"
 #include "replayer/search/candidate_judge.h"
@@ -56,13 +59,11 @@ class PositionSearch {
 
  private:
   Result<Comparison> attempt(ProbeMethod method) {
-    const auto t0 = std::chrono::steady_clock::now(); //DBG
     Probe probe = DREC_TRY(Probe::place(space_, position_, maps_, method));
     CandidateJudge judge{space_, position_, probe};
     const bool is_patient = method == ProbeMethod::kJump || code_can_change_;
     const SearchBudget budget{space_.host.tid(), position_.nanoseconds, is_patient};
     const std::optional<std::string> instead = DREC_TRY(follow(probe, judge, budget));
-    if (getenv("DBG")) fprintf(stderr, "ev %lu method %d ip %lx rec %luus wit %zu pages %zu stops %lu costly %lu took %.0fus: %s\n", event_, (int)method, position_.general.rip, position_.nanoseconds/1000, position_.witnesses.size(), position_.changed_pages.size(), probe.stops(), probe.costly_tests(), std::chrono::duration<double,std::micro>(std::chrono::steady_clock::now()-t0).count(), instead.value_or("").c_str()); //DBG
     DREC_TRY(probe.remove());
     if (!instead) {
       space_.host.task().set_registers(about_to_run(position_.general));
@@ -114,7 +115,7 @@ class PositionSearch {
 }  // namespace
 
 Result<SearchResult> run_to_position(ReplayedSpace& space, const item::Position& position,
-                                   std::uint64_t event, Checkpoints checkpoints) {
+                                     std::uint64_t event, Checkpoints checkpoints) {
   space.begin_search();
   Result<SearchResult> result = PositionSearch{space, position, event}.run(checkpoints);
   space.end_search();

@@ -306,6 +306,36 @@ TEST_CASE("a tracked update reads only what changed") {
   CHECK(child.pages_read_by_update() == 0);
 }
 
+TEST_CASE("a program's data is read again only where it was written, or is still the file's") {
+  CheckedChild child;
+  if (!child.track_writes()) return;
+  const Descriptor file = file_of_ones();
+  // The child has this descriptor only by name.
+  const std::string path = proc_path(LiveTid{getpid()}, "fd/" + std::to_string(file.get()));
+  child.map(pages(200, 1));
+  for (std::size_t at = 0; at < path.size(); ++at) child.store(page(200) + at, path[at]);
+  const auto number = static_cast<int>(child.call(SYS_open, page(200), O_RDONLY));
+  child.unmap(pages(200, 1));
+  child.map(pages(0, 1), PROT_READ | PROT_EXEC, MAP_PRIVATE, number);
+  child.map(pages(10, 64), kReadWrite, MAP_PRIVATE, number);
+  child.fill(pages(10, 60), 2);
+  CHECK(child.pages_read_by_update() == 64);
+  CHECK(child.pages_read_by_update() == 4);
+
+  child.store(page(20), 3);
+  CHECK(child.pages_read_by_update() == 5);
+  must(file.write_at(62 * kPageSize, Bytes(1, 4)));
+  CHECK(child.pages_read_by_update() == 4);
+  child.store(page(71), 5);
+  CHECK(child.pages_read_by_update() == 4);
+  CHECK(child.pages_read_by_update() == 3);
+  child.discard(pages(30, 2));
+  CHECK(child.pages_read_by_update() == 5);
+  must(file.resize(40 * kPageSize));  // This takes copies away too.
+  child.pages_read_by_update();
+  CHECK(child.digest.tracks_writes());
+}
+
 TEST_CASE("tracked mappings merge, so that mremap can take them as one") {
   CheckedChild child;
   if (!child.track_writes()) return;

@@ -60,6 +60,7 @@ Result<std::int64_t> Injector::issue(const Call& call) {
 
 // Sending the signal itself would put it behind others of its number, or merge it with one.
 Result<> Injector::stop_for_signal(const siginfo_t& info) {
+  if (task_.is_at_signal()) return task_.set_signal_info(info);
   constexpr int kCarrier = SIGSTKFLT;  // Linux never sends it.
   const auto send_carrier = [&] { return syscall(SYS_tkill, raw(tid()), kCarrier) == 0; };
   DREC_TRY(save());

@@ -47,6 +47,11 @@ inline bool is_fault(const siginfo_t& info) {
                               number == SIGILL || number == SIGTRAP);
 }
 
+// A step that enters a handler reports itself with this code, which no real trap has.
+inline bool is_handler_entry(const siginfo_t& info) {
+  return info.si_signo == SIGTRAP && info.si_code == SIGTRAP;
+}
+
 inline GuestAddress fault_address(const siginfo_t& info) {
   return GuestAddress{reinterpret_cast<std::uint64_t>(info.si_addr)};
 }

@@ -141,7 +141,11 @@ Result<TaskChange> Waiter::wait(std::optional<LiveTid> tid) {
     }
     StoppedTask task{changed};
     const Result<Stop> stop = decode_stop(changed, report.si_status);
-    if (stop) return TaskChange{TaskStopped{std::move(task), *stop}};
+    if (stop) {
+      const auto* arrived = std::get_if<SignalArrived>(&*stop);
+      task.is_at_signal_ = arrived != nullptr && !is_handler_entry(arrived->info);
+      return TaskChange{TaskStopped{std::move(task), *stop}};
+    }
     if (!task.was_killed()) return stop.error();
   }
 }

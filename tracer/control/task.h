@@ -59,7 +59,9 @@ class [[nodiscard]] StoppedTask {
   Result<SignalSet> blocked_signals() const;
   Result<> set_blocked_signals(SignalSet signals) const;
 
-  // At a SignalArrived: what the guest is to be told of the signal that it is resumed with.
+  // Whether it can be resumed with a signal: at a SignalArrived, but for a handler's entry.
+  bool is_at_signal() const { return is_at_signal_; }
+  // At such a stop: what the guest is to be told of the signal that it is resumed with.
   Result<> set_signal_info(const siginfo_t& info) const;
 
   // If so, its death is still to be waited for, and what was read from it may be incomplete.
@@ -74,6 +76,7 @@ class [[nodiscard]] StoppedTask {
   LiveTid tid_;
   std::optional<Registers> registers_;
   bool registers_changed_ = false;
+  bool is_at_signal_ = false;
 };
 
 struct TaskStopped {

@@ -27,12 +27,14 @@ Result<bool> Approach::advance(StoppedTask& task, AddressSpace& space) {
   if (!is_stepping()) {
     if (Clock::now() < wake_) return false;
     effort_ = {};
-    const std::chrono::nanoseconds used = space.stream.time_since_event();
-    if (!sample_) {
+    if (runs_ == 0 && !space.positions.is_in_known_loop()) {
       sample_ = DREC_TRY(space.positions.sample_memory(registers));
-      sampled_at_ = used;
+      sampled_at_ = space.stream.time_since_event();
     }
-    if (used - sampled_at_ < kLeastProcessorTime && run_on()) return false;
+    if (sample_ && space.stream.time_since_event() - sampled_at_ < kLeastProcessorTime &&
+        run_on()) {
+      return false;
+    }
   }
   const LiveInstruction instruction = read_instruction(space.memory, registers.ip());
   const bool can_step = instruction.kind != Kind::kEvent && !instruction.upsets_steps &&
@@ -43,7 +45,8 @@ Result<bool> Approach::advance(StoppedTask& task, AddressSpace& space) {
     return false;
   }
   // Chance may lead to a better place than steps can.
-  const bool unfit = instruction.kind == Kind::kEvent || (!is_good && runs_ < kRunsForAGoodAnchor) ||
+  const bool unfit = instruction.kind == Kind::kEvent ||
+                     (!is_good && runs_ < kRunsForAGoodAnchor) ||
                      space.patcher.is_in_detour(registers);
   return !(unfit && run_on());
 }
@@ -56,11 +59,13 @@ bool Approach::run_on() {
 }
 
 // A replay covers the anchor with a jump, and must stop for all that enters under it or changes it.
-bool Approach::is_good_anchor(const LiveInstruction& instruction, const MemoryReader& memory) const {
+bool Approach::is_good_anchor(const LiveInstruction& instruction,
+                              const MemoryReader& memory) const {
   // A step would do only one of its rounds.
   if (instruction.kind == Kind::kRepeated) return true;
   const auto can_be_covered = [&](const LiveInstruction& one) {
-    return one.is_movable() && !one.is_x87 && !sample_->has_changed(one.address, one.bytes);
+    return one.is_movable() && !one.is_x87 &&
+           !(sample_ && sample_->has_changed(one.address, one.bytes));
   };
   if (instruction.bytes.size() >= kJumpSize) return can_be_covered(instruction);
 
@@ -74,15 +79,15 @@ bool Approach::is_good_anchor(const LiveInstruction& instruction, const MemoryRe
     // What follows a jump is reached from elsewhere, but in this loop perhaps not at all.
     if (!one.falls_through()) {
       return laps >= 2 && std::ranges::none_of(trail_, [&](GuestAddress passed) {
-        return Range::between(one.range().end(), under_jump.end()).contains(passed);
-      });
+               return Range::between(one.range().end(), under_jump.end()).contains(passed);
+             });
     }
   }
   return laps >= 3 || !may_be_jumped_to(memory, under_jump);
 }
 
 Result<> Approach::take_position(StoppedTask& task, AddressSpace& space) const {
-  return space.positions.take(task, *sample_, effort_);
+  return space.positions.take(task, sample_, effort_);
 }
 
 }  // namespace drec

@@ -21,13 +21,34 @@ constexpr int kRunTimePerPositionTime = 6;
 constexpr std::chrono::milliseconds kMostCredit{50};
 
 // The longer a replay will have to search, the more a good witness is worth.
-constexpr std::chrono::microseconds kRunTimePerSampledPage{500};
+constexpr std::chrono::microseconds kRunTimePerSampledPage{100};
 constexpr std::size_t kMostSampledPages = 4096;
 
 constexpr std::size_t kInstructionsSearchedForStores = 32;
 constexpr std::size_t kMostStoreWitnesses = 16;
+constexpr std::size_t kMostSampledWitnesses = 32;
+static_assert(kMostStoreWitnesses + kMostSampledWitnesses <= Position::kMaxWitnesses);
+
+// After this long, an event is unlikely to come while the guest runs on for a sample.
+constexpr std::chrono::milliseconds kLongLoop{2};
+constexpr int kMostUsesOfSample = 15;
 
 }  // namespace
+
+bool PositionTaker::is_in_known_loop() {
+  return previous_ && uses_of_sample_ < kMostUsesOfSample &&
+         space_.stream.time_since_event() > kLongLoop &&
+         4 * read_sampled_again() >= sampled_.size();
+}
+
+std::size_t PositionTaker::read_sampled_again() {
+  std::size_t changed = 0;
+  for (auto& [address, value] : sampled_) {
+    const std::uint64_t now = space_.memory.read<std::uint64_t>(address).value_or(0);
+    changed += std::exchange(value, now) != now ? 1 : 0;
+  }
+  return changed;
+}
 
 Result<MemorySample> PositionTaker::sample_memory(const Registers& registers) {
   std::vector<GuestAddress> pages = DREC_TRY(other_suspects(std::min<std::size_t>(
@@ -35,9 +56,7 @@ Result<MemorySample> PositionTaker::sample_memory(const Registers& registers) {
   for (const auto member : kGeneralRegisters) pages.emplace_back(registers.*member);
   pages.push_back(registers.sp() + kPageSize);
   pages.push_back(registers.ip());
-  if (previous_) {
-    for (const Position::Witness& witness : previous_->witnesses) pages.push_back(witness.address);
-  }
+  for (const Position::Witness& witness : sampled_) pages.push_back(witness.address);
   for (GuestAddress& page : pages) page = page.page_start();
   std::erase(pages, GuestAddress{});
   std::ranges::sort(pages);
@@ -64,7 +83,8 @@ Result<std::vector<GuestAddress>> PositionTaker::other_suspects(std::size_t most
   return spread(std::move(pages), most);
 }
 
-Result<> PositionTaker::take(StoppedTask& task, const MemorySample& sample, const CpuClock& effort) {
+Result<> PositionTaker::take(StoppedTask& task, const std::optional<MemorySample>& sample,
+                             const CpuClock& effort) {
   Position position{.general = DREC_TRY(task.registers()),
                     .extended = DREC_TRY(read_extended_registers(task))};
   position.nanoseconds = space_.stream.time_since_event().count();
@@ -77,7 +97,14 @@ Result<> PositionTaker::take(StoppedTask& task, const MemorySample& sample, cons
       spread(DREC_TRY(digest_.update(space_.view())), Position::kMaxChangedPages);
   position.low = digest_.low();
   position.high = digest_.high();
-  position.witnesses = find_witnesses(position.general, sample);
+  if (sample) {
+    sampled_ = sample->changed_words(space_.memory, kMostSampledWitnesses);
+    uses_of_sample_ = 0;
+  } else {
+    read_sampled_again();
+    ++uses_of_sample_;
+  }
+  position.witnesses = find_witnesses(position.general);
   // The memory of a dying task may read short, which would make a replay seem to diverge.
   if (task.was_killed()) return failure("the guest was killed during a digest");
 
@@ -88,8 +115,7 @@ Result<> PositionTaker::take(StoppedTask& task, const MemorySample& sample, cons
   return {};
 }
 
-std::vector<Position::Witness> PositionTaker::find_witnesses(const Registers& registers,
-                                                             const MemorySample& sample) const {
+std::vector<Position::Witness> PositionTaker::find_witnesses(const Registers& registers) const {
   const Range window{registers.ip().page_start(), 2 * kPageSize};
   std::vector<Position::Witness> witnesses;
   for (const LiveInstruction& instruction :
@@ -101,8 +127,7 @@ std::vector<Position::Witness> PositionTaker::find_witnesses(const Registers& re
     if (const auto value = space_.memory.read<std::uint64_t>(word))
       witnesses.push_back({word, *value});
   }
-  std::ranges::copy(sample.changed_words(space_.memory, Position::kMaxWitnesses - witnesses.size()),
-                    std::back_inserter(witnesses));
+  std::ranges::copy(sampled_, std::back_inserter(witnesses));
   // Only what the digest covers is sure to be the same in a replay.
   std::erase_if(witnesses, [&](const Position::Witness& witness) {
     return !digest_.hash_of(witness.address.page_start());

@@ -24,20 +24,28 @@ class PositionTaker {
   // By then the guest has run several times as long as its positions took.
   Clock::time_point next_affordable() const { return next_affordable_; }
 
+  // Whether the task is probably still in the long loop of its last position, whose witnesses then
+  // serve again.
+  bool is_in_known_loop();
+
   // The pages in which the guest is most likely to store next.
   Result<MemorySample> sample_memory(const Registers& registers);
 
   // Logs a position. It may inject calls. `effort` has run since the guest last ran freely.
-  Result<> take(StoppedTask& task, const MemorySample& sample, const CpuClock& effort);
+  Result<> take(StoppedTask& task, const std::optional<MemorySample>& sample,
+                const CpuClock& effort);
 
  private:
+  // Returns how many had changed.
+  std::size_t read_sampled_again();
   Result<std::vector<GuestAddress>> other_suspects(std::size_t most) const;
-  std::vector<item::Position::Witness> find_witnesses(const Registers& registers,
-                                                      const MemorySample& sample) const;
+  std::vector<item::Position::Witness> find_witnesses(const Registers& registers) const;
 
   AddressSpace& space_;
   RunningDigest digest_;
   std::optional<item::Position> previous_;
+  std::vector<item::Position::Witness> sampled_;  // By the last sample, with their latest values.
+  int uses_of_sample_ = 0;
   Clock::time_point next_affordable_{};
 };
 

@@ -106,8 +106,7 @@ Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
   SignalActions& actions = guest.task.signal_actions;
   actions.follow_handler_entry(entering.signal);
 
-  // A step that enters a handler reports itself with this code, which no real trap has.
-  if (info.si_signo == SIGTRAP && info.si_code == SIGTRAP) {
+  if (is_handler_entry(info)) {
     DREC_TRY(hide_step_in_frame(guest.space.memory, registers, entering.interrupted));
     guest.space.log_memory(frame_at_handler_entry(guest.space.memory, registers));
     DREC_TRY(log_new_context(guest, registers));

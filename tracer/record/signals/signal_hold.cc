@@ -19,6 +19,7 @@ Result<int> hold_signal(StoppedGuest& guest, const siginfo_t& info) {
   const bool kills = guest.task.signal_actions.effect_of(info.si_signo) == SignalEffect::kKills;
   const auto start = kills ? Approach::Clock::now() : guest.space.positions.next_affordable();
   guest.task.held = HeldSignal{info, Approach{start}};
+  guest.recorder.cores.share();       // About a dozen stops are to come.
   guest.space.stream.request_stop();  // A call could show the mask, or sleep under it.
   DREC_TRY(guest.stopped.set_blocked_signals(mask_with_hold(guest)));
   return continue_hold(guest);
