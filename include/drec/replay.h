@@ -36,7 +36,8 @@ struct Divergence {
   int pid = 0;
   int tid = 0;
   /// What differed: "event" (another one happened, or none), "arguments", "data" (other registers,
-  /// or the bytes handed to the kernel) or "memory" (the digest). Later releases may add kinds.
+  /// or the bytes handed to the kernel), "memory" (the digest) or "position" (the state in which a
+  /// signal came was never reached). Later releases may add kinds.
   std::string kind;
   std::string recorded;           ///< One line for people; the wording may change.
   std::string replayed;           ///< Likewise.
