@@ -65,7 +65,9 @@ bool CandidateJudge::differs_in_witness() {
     if (!now) continue;
     const int half = static_cast<std::uint32_t>(*now ^ value) != 0 ? 0 : 1;
     const auto wanted = static_cast<std::uint32_t>(value >> 32 * half);
-    if (probe_.add_clue({.kind = Clue::Kind::kWord, .address = address + 4 * half, .value = wanted})) break;
+    if (probe_.add_clue(
+            {.kind = Clue::Kind::kWord, .address = address + 4 * half, .value = wanted}))
+      break;
   }
   return differs;
 }
@@ -96,8 +98,8 @@ Result<CandidateJudge::Ruling> CandidateJudge::judge_memory(const Registers& reg
 
   // A page that is changing is the best clue. Any other rules out half of the way on average.
   std::ranges::shuffle(differing, random_);
-  std::ranges::stable_partition(differing,
-                                [&](const Page& page) { return lists(changed, page.address); });
+  std::stable_partition(differing.begin(), differing.end(),
+                        [&](const Page& page) { return lists(changed, page.address); });
   for (const auto& [address, hash] : differing) {
     const std::uint32_t wanted = hash != 0 ? hash : hash_of_zeros(address);
     if (probe_.add_clue({.kind = Clue::Kind::kPage, .address = address, .value = wanted})) break;

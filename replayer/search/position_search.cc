@@ -13,13 +13,15 @@ namespace {
 
 using Ruling = CandidateJudge::Ruling;
 
-// A fork, and the faults that follow it, then take a few percent of the search.
-bool is_checkpoint_cheap(const ReplayedSpace& space, const item::Position& position) {
-  constexpr std::chrono::nanoseconds kShortSearch = std::chrono::milliseconds{50};
-  constexpr std::uint64_t kNanosecondsPerByte = 4;
-  if (std::cmp_less(position.nanoseconds, kShortSearch.count())) return false;
+bool is_checkpoint_likely_to_pay(const ReplayedSpace& space, const item::Position& position,
+                                 bool code_can_change) {
+  constexpr std::uint64_t kShortSearch = 50'000'000;  // In nanoseconds.
+  if (!code_can_change && position.nanoseconds < kShortSearch) return false;
+  // A fork, and the faults that follow it, then take a few percent of the search.
+  const std::uint64_t affordable_bytes = position.nanoseconds / 4;
+  constexpr std::uint64_t kSmallProcess = std::uint64_t{32} << 20;
   const Result<std::uint64_t> resident = resident_bytes(space.host.tid());
-  return resident && *resident * kNanosecondsPerByte < position.nanoseconds;
+  return resident && *resident < affordable_bytes + (code_can_change ? kSmallProcess : 0);
 }
 
 class PositionSearch {
@@ -32,8 +34,8 @@ class PositionSearch {
     maps_ = DREC_TRY(read_maps(space_.host.tid()));
     code_can_change_ = can_change(mapping_at(maps_, position_.general.ip()));
     std::optional<Checkpoint> start;
-    const bool wants_checkpoint = checkpoints == Checkpoints::kAlways || code_can_change_ ||
-                                  is_checkpoint_cheap(space_, position_);
+    const bool wants_checkpoint = checkpoints == Checkpoints::kAlways ||
+                                  is_checkpoint_likely_to_pay(space_, position_, code_can_change_);
     if (wants_checkpoint) {
       // A limit on processes may forbid it, and most searches need none.
       if (Result<Checkpoint> taken = Checkpoint::take(space_)) start.emplace(*std::move(taken));

@@ -6,8 +6,7 @@
 namespace drec {
 
 // A probe can change what the guest does, so a search that fails is tried again from a checkpoint,
-// with a gentler probe. In code that cannot change, only a guest that reads its own instructions needs
-// that, which is not worth a fork at every position.
+// with a gentler probe. Few searches need that, so it is not worth a fork at every position.
 enum class Checkpoints { kWhereLikelyToPay, kAlways };
 
 struct SearchResult {

@@ -65,7 +65,7 @@ Result<Probe::Finding> Probe::run() {
     const Stop stop = DREC_TRY(space_.host.run_to_next_stop(until));
     ++stops_;
     space_.cores.note_stop();
-    if (std::optional<Finding> finding = DREC_TRY(interpret(stop))) return *std::move(finding);
+    if (std::optional<Finding> finding = DREC_TRY(interpret(stop))) return *finding;
   }
 }
 
@@ -98,7 +98,8 @@ Result<> Probe::update_code(bool at_anchor) {
       can_change(mapping_) && lure_ != Lure::kJump && (at_anchor || !has_breakpoints_);
   if (first_.bytes.empty() || may_have_changed) read_code();
   if (code_) return {};
-  code_ = DREC_TRY(assemble_probe(place_.origin, instructions_, clues_, position_.general, state()));
+  code_ =
+      DREC_TRY(assemble_probe(place_.origin, instructions_, clues_, position_.general, state()));
   return space_.host.memory().write(place_.origin, code_->bytes);
 }
 
@@ -106,22 +107,26 @@ void Probe::read_code() {
   const RemoteMemory& memory = space_.host.memory();
   first_ = read_instruction(memory, anchor());
   std::size_t most = kMostCopiedInstructions;
-  if (method_ == ProbeMethod::kEveryPass) most = first_.kind == LiveInstruction::Kind::kRepeated ? 1 : 0;
+  if (method_ == ProbeMethod::kEveryPass)
+    most = first_.kind == LiveInstruction::Kind::kRepeated ? 1 : 0;
   std::vector<LiveInstruction> copied =
       read_reachable_code(memory, anchor(), window_around(anchor(), mapping_.range), most);
 
-  const auto is_covered = [&](const LiveInstruction& one) { return jump_range().contains(one.address); };
+  const auto is_covered = [&](const LiveInstruction& one) {
+    return jump_range().contains(one.address);
+  };
   const auto is_final = [&](const LiveInstruction& one) {
     const ByteView recorded = ByteView{position_.code}.subspan(
         std::min<std::size_t>(one.address - anchor(), position_.code.size()));
     return !is_covered(one) || std::ranges::mismatch(one.bytes, recorded).in1 == one.bytes.end();
   };
   const bool has_room = mapping_.range.contains(jump_range().end() - 1) &&
-                        (place_.is_self_guarding ||
-                         (first_.bytes.size() >= kJumpSize && within_reach(anchor(), place_.origin)));
+                        (place_.is_self_guarding || (first_.bytes.size() >= kJumpSize &&
+                                                     within_reach(anchor(), place_.origin)));
   // Code that is not yet what it was at the position would overwrite the jump.
-  can_jump_ = method_ == ProbeMethod::kJump && has_room &&
-              (!can_change(mapping_) || (is_final(first_) && std::ranges::all_of(copied, is_final)));
+  can_jump_ =
+      method_ == ProbeMethod::kJump && has_room &&
+      (!can_change(mapping_) || (is_final(first_) && std::ranges::all_of(copied, is_final)));
 
   const auto lands_under_jump = [&](const LiveInstruction& one) {
     return one.is_direct_branch() && one.target != anchor() && jump_range().contains(one.target);
@@ -203,14 +208,15 @@ Result<std::optional<Probe::Finding>> Probe::interpret(const Stop& stop) {
     return registers.ip() == anchor() ? Found{Candidate{}} : Found{};
   }
   if (std::optional<Arrival> arrival = DREC_TRY(interpret_stop(space_.host, stop))) {
-    return Found{*std::move(arrival)};
+    return Found{*arrival};
   }
   at_tick_ = true;
   return Found{Tick{}};
 }
 
 bool Probe::add_clue(const Clue& clue) {
-  const Range read{clue.address, clue.kind == Clue::Kind::kPage ? kPageSize : sizeof(std::uint32_t)};
+  const Range read{clue.address,
+                   clue.kind == Clue::Kind::kPage ? kPageSize : sizeof(std::uint32_t)};
   const bool sees_jump = method_ == ProbeMethod::kJump && read.overlaps(jump_range());
   if (sees_jump || clues_.size() == kMostClues || std::ranges::count(clues_, clue) != 0)
     return false;

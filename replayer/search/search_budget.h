@@ -15,14 +15,13 @@ class SearchBudget {
   SearchBudget(LiveTid host, std::uint64_t recorded_nanoseconds, bool is_patient)
       : host_clock_(host),
         recorded_(std::chrono::duration<double, std::nano>{recorded_nanoseconds}),
-        most_(is_patient ? Seconds{10} + 100 * recorded_ : Seconds{2} + 10 * recorded_) {}
+        most_(is_patient ? Seconds{10} + 300 * recorded_ : Seconds{2} + 10 * recorded_) {}
 
   // Either the guest must be long past the position, or the probe is too slow to get it there.
   bool is_spent(std::uint64_t stops, std::uint64_t costly_tests) const {
     const Seconds used = host_clock_.elapsed();
     const Seconds for_probe = kPerStop * stops + kPerCostlyTest * costly_tests;
-    return used - for_probe > kGrace + kSlowdown * recorded_ ||
-           used + own_clock_.elapsed() > most_;
+    return used - for_probe > kGrace + kSlowdown * recorded_ || used + own_clock_.elapsed() > most_;
   }
 
  private:

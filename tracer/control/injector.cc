@@ -58,21 +58,29 @@ Result<std::int64_t> Injector::issue(const Call& call) {
   }
 }
 
-// Sending the signal itself would put it behind others of its number, or merge it with one.
-Result<> Injector::stop_for_signal(const siginfo_t& info) {
-  if (task_.is_at_signal()) return task_.set_signal_info(info);
-  constexpr int kCarrier = SIGSTKFLT;  // Linux never sends it.
-  const auto send_carrier = [&] { return syscall(SYS_tkill, raw(tid()), kCarrier) == 0; };
+Result<siginfo_t> Injector::take_pending_signal(int number) {
   DREC_TRY(save());
-  DREC_TRY(task_.set_blocked_signals(~signal_bit(kCarrier)));
-  if (!send_carrier()) return system_failure("signal the guest");
+  DREC_TRY(task_.set_blocked_signals(~signal_bit(number)));
   for (;;) {
     const Stop stop = DREC_TRY(run_to_next_stop());
-    const auto* arrived = std::get_if<SignalArrived>(&stop);
-    if (arrived == nullptr) continue;
-    if (arrived->info.si_pid != getpid()) send_carrier();  // The guest had one pending.
-    return task_.set_signal_info(info);
+    if (const auto* arrived = std::get_if<SignalArrived>(&stop)) {
+      DREC_TRY(task_.set_blocked_signals(~SignalSet{0}));
+      return arrived->info;
+    }
   }
+}
+
+// Sending the signal itself would put it behind others of its number, or merge it with one.
+Result<> Injector::stop_for_signal(const siginfo_t& info) {
+  if (!task_.is_at_signal()) {
+    constexpr int kCarrier = SIGSTKFLT;  // Linux never sends it.
+    const auto send_carrier = [&] { return syscall(SYS_tkill, raw(tid()), kCarrier) == 0; };
+    if (!send_carrier()) return system_failure("signal the guest");
+    // It names no sender if the user's queue was full, and another if the guest had one pending.
+    const pid_t sender = DREC_TRY(take_pending_signal(kCarrier)).si_pid;
+    if (sender != 0 && sender != getpid()) send_carrier();
+  }
+  return task_.set_signal_info(info);
 }
 
 }  // namespace drec

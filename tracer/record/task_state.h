@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <random>
 #include <variant>
 #include <vector>
 
@@ -40,7 +41,7 @@ using Activity = std::variant<InGuest, InCall, EnteringHandler, Execing, Ended>;
 struct HeldSignal {
   siginfo_t info;
   Approach approach;
-  std::vector<siginfo_t> later{};  // Those that came meanwhile and could not be blocked.
+  std::vector<siginfo_t> later{};  // Those that came meanwhile and were not blocked.
 };
 
 struct Respite {
@@ -58,6 +59,7 @@ struct RecordedTask {
   std::optional<HeldSignal> held{};
   std::optional<Respite> respite{};
   SignalStorm storm{};
+  std::minstd_rand chance{};
   bool interrupted = false;  // It has been asked to stop, and has yet to.
   bool stopped_by_signal = false;
 };

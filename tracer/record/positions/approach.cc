@@ -27,7 +27,7 @@ Result<bool> Approach::advance(StoppedTask& task, AddressSpace& space) {
   if (!is_stepping()) {
     if (Clock::now() < wake_) return false;
     effort_ = {};
-    if (runs_ == 0 && !space.positions.is_in_known_loop()) {
+    if (runs_ == 0 && !space.positions.is_in_known_loop(registers.ip())) {
       sample_ = DREC_TRY(space.positions.sample_memory(registers));
       sampled_at_ = space.stream.time_since_event();
     }

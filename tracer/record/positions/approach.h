@@ -27,7 +27,12 @@ class Approach {
   bool is_stepping() const { return !trail_.empty(); }
   Clock::time_point wake() const { return wake_; }
 
-  // Once it has arrived.
+  // Brings its start forward to now.
+  void hurry() {
+    if (runs_ == 0) wake_ = Clock::now();
+  }
+
+  // Where the task stands. A replay may be slow to find it unless the task has arrived.
   Result<> take_position(StoppedTask& task, AddressSpace& space) const;
 
  private:

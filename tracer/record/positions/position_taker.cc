@@ -1,5 +1,7 @@
 #include "tracer/record/positions/position_taker.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -35,7 +37,10 @@ constexpr int kMostUsesOfSample = 15;
 
 }  // namespace
 
-bool PositionTaker::is_in_known_loop() {
+bool PositionTaker::is_in_known_loop(GuestAddress ip) {
+  // Only a new sample shows which instructions of generated code are being rewritten.
+  const FileMapping* code = space_.mappings.find(ip);
+  if (code == nullptr || code->shared || (code->protection & PROT_WRITE) != 0) return false;
   return previous_ && uses_of_sample_ < kMostUsesOfSample &&
          space_.stream.time_since_event() > kLongLoop &&
          4 * read_sampled_again() >= sampled_.size();

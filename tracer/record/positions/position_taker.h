@@ -26,7 +26,7 @@ class PositionTaker {
 
   // Whether the task is probably still in the long loop of its last position, whose witnesses then
   // serve again.
-  bool is_in_known_loop();
+  bool is_in_known_loop(GuestAddress ip);
 
   // The pages in which the guest is most likely to store next.
   Result<MemorySample> sample_memory(const Registers& registers);

@@ -23,6 +23,7 @@ enum class SignalEffect { kNone, kStops, kRunsHandler, kKills };
 
 class SignalActions {
  public:
+  static constexpr int kFirstQueuedSignal = 32;
   static constexpr int kLastSignal = 64;
 
   // What a child of this process has after its exec.

@@ -4,21 +4,58 @@
 
 #include "base/error.h"
 #include "tracer/control/injector.h"
+#include "tracer/control/pending_signals.h"
 #include "tracer/record/signals/signal_delivery.h"
 #include "tracer/record/supervised_call.h"
 
 namespace drec {
 
+namespace {
+
+// Those of a user or a harness that wants the guest to react. They do not wait their turn.
+SignalSet urgent_signals(const RecordedTask& task) {
+  SignalSet urgent = 0;
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP}) {
+    if (task.signal_actions.effect_of(number) != SignalEffect::kNone) urgent |= signal_bit(number);
+  }
+  return urgent;
+}
+
+// A timer that ticks again during a hold has two handlers run with nothing between them. If that
+// always happened, a guest that switches its own threads at each tick would starve every other one.
+// So now and then the two merge, as they would have in the kernel's queue.
+Result<> maybe_merge_with_pending(StoppedGuest& guest, siginfo_t& held) {
+  constexpr unsigned kOneIn = 4;
+  const bool is_from_timer = held.si_code == SI_TIMER;
+  const bool can_merge = (is_from_timer || held.si_code == SI_KERNEL) &&
+                         held.si_signo < SignalActions::kFirstQueuedSignal;
+  if (!can_merge || guest.task.chance() % kOneIn != 0 ||
+      (DREC_TRY(pending_signals(guest.stopped)) & signal_bit(held.si_signo)) == 0) {
+    return {};
+  }
+  const siginfo_t next = DREC_TRY(Injector{guest.stopped}.take_pending_signal(held.si_signo));
+  if (next.si_code != held.si_code || (is_from_timer && next.si_timerid != held.si_timerid)) {
+    return put_signal_back(guest, next);
+  }
+  if (is_from_timer) held.si_overrun += 1 + next.si_overrun;
+  return {};
+}
+
+}  // namespace
+
 Result<int> hold_signal(StoppedGuest& guest, const siginfo_t& info) {
-  if (guest.task.held && info.si_signo != SIGKILL) {
-    std::vector<siginfo_t>& later = guest.task.held->later;
+  RecordedTask& task = guest.task;
+  const bool is_urgent = task.signal_actions.effect_of(info.si_signo) == SignalEffect::kKills ||
+                         (urgent_signals(task) & signal_bit(info.si_signo)) != 0;
+  if (task.held && info.si_signo != SIGKILL) {
+    std::vector<siginfo_t>& later = task.held->later;
     if (std::ranges::count(later, info.si_signo, &siginfo_t::si_signo) == 0) later.push_back(info);
+    if (is_urgent) task.held->approach.hurry();
+    DREC_TRY(guest.stopped.set_blocked_signals(mask_with_hold(guest)));
     return 0;
   }
-  // The last position has no next one to be spaced from.
-  const bool kills = guest.task.signal_actions.effect_of(info.si_signo) == SignalEffect::kKills;
-  const auto start = kills ? Approach::Clock::now() : guest.space.positions.next_affordable();
-  guest.task.held = HeldSignal{info, Approach{start}};
+  task.held = HeldSignal{info, Approach{guest.space.positions.next_affordable()}};
+  if (is_urgent) task.held->approach.hurry();
   guest.recorder.cores.share();       // About a dozen stops are to come.
   guest.space.stream.request_stop();  // A call could show the mask, or sleep under it.
   DREC_TRY(guest.stopped.set_blocked_signals(mask_with_hold(guest)));
@@ -31,7 +68,12 @@ Result<int> continue_hold(StoppedGuest& guest) {
     return release_at_event(guest);
   }
   if (!DREC_TRY(guest.task.held->approach.advance(guest.stopped, guest.space))) return 0;
+  return release_at_position(guest);
+}
+
+Result<int> release_at_position(StoppedGuest& guest) {
   DREC_TRY(guest.task.held->approach.take_position(guest.stopped, guest.space));
+  DREC_TRY(maybe_merge_with_pending(guest, guest.task.held->info));
   return release_at_event(guest);
 }
 
@@ -67,8 +109,12 @@ Result<> end_respite(StoppedGuest& guest) {
 
 SignalSet mask_with_hold(const StoppedGuest& guest) {
   const RecordedTask& task = guest.task;
-  return guest.blocked_signals() | (task.held ? ~kTrapSignals : 0) |
-         (task.respite ? task.respite->signals : 0);
+  SignalSet added = task.respite ? task.respite->signals : 0;
+  if (task.held) {
+    added = ~urgent_signals(task);
+    for (const siginfo_t& later : task.held->later) added |= signal_bit(later.si_signo);
+  }
+  return guest.blocked_signals() | (added & ~kTrapSignals);
 }
 
 std::optional<std::chrono::steady_clock::time_point> end_of_hold(const RecordedTask& task) {

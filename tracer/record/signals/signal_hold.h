@@ -22,6 +22,9 @@ Result<int> continue_hold(StoppedGuest& guest);
 // The task stands at an event. Delivers the held signal, if there is one.
 Result<int> release_at_event(StoppedGuest& guest);
 
+// The task stands in its own code, and the held signal can wait no longer.
+Result<int> release_at_position(StoppedGuest& guest);
+
 // The task is about to run its own code, or to enter a call of the supervisor's. Starts a respite
 // if it is owed one, which lasts at most until such an entry.
 Result<bool> offer_respite(StoppedGuest& guest);

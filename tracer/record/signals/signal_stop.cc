@@ -56,6 +56,14 @@ bool is_own_step(const RecordedTask& task, const Trap& trap) {
   return trap.info.si_signo == SIGTRAP && task.held && task.held->approach.is_stepping();
 }
 
+// If the fault's handler blocks the held signal, that would go back to the end of its queue.
+bool must_precede_fault(const RecordedTask& task, int fault) {
+  if (!task.held || (fault != SIGSEGV && fault != SIGBUS && fault != SIGILL)) return false;
+  const int held = task.held->info.si_signo;
+  return held >= SignalActions::kFirstQueuedSignal &&
+         (task.signal_actions.of(fault).mask & signal_bit(held)) != 0;
+}
+
 // A held signal is older than the call, so it comes first.
 Result<int> release_before(StoppedGuest& guest, const CallInRuntime& call) {
   DREC_TRY(take_over_at_signal(guest, call));
@@ -116,6 +124,10 @@ Result<int> handle_signal_stop(StoppedGuest& guest, const siginfo_t& info) {
       record_instruction(guest, *instruction, registers);
       return release_at_event(guest);
     }
+  }
+  if (must_precede_fault(guest.task, info.si_signo)) {
+    DREC_TRY(undo(guest, *trap));
+    return release_at_position(guest);  // The fault comes again once the handler has returned.
   }
   return deliver_fault(guest, info);
 }

@@ -12,8 +12,6 @@ namespace {
 constexpr std::chrono::microseconds kCalm{100};
 constexpr std::chrono::milliseconds kLongestRespite{100};
 
-constexpr int kFirstQueuedSignal = 32;
-
 // It is due before the call that sent it returns, and the guest alone sets its pace.
 bool is_own_doing(LiveTid task, const siginfo_t& info) {
   return (info.si_code == SI_USER || info.si_code == SI_TKILL || info.si_code == SI_QUEUE) &&
@@ -38,7 +36,8 @@ void SignalStorm::note_signal(LiveTid task, const siginfo_t& info, SignalEffect 
   signals_ |= signal_bit(info.si_signo);
   if (effect != SignalEffect::kNone && !is_from_timer(info)) source_ = RespiteFrom::kSenders;
   // A backlog is no storm. Its signals come one after the other, but natively too.
-  const bool may_have_backlog = info.si_signo >= kFirstQueuedSignal && info.si_code != SI_TIMER;
+  const bool may_have_backlog =
+      info.si_signo >= SignalActions::kFirstQueuedSignal && info.si_code != SI_TIMER;
   if (count_ >= tolerated_ && may_have_backlog && !std::exchange(counted_queue_, true)) {
     if (const Result<std::uint64_t> queued = count_queued_signals(task))
       tolerated_ = count_ + *queued;

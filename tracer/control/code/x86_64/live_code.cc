@@ -46,6 +46,12 @@ Kind kind_of(const ZydisDecodedInstruction& decoded) {
       ((repeats || is_relative) && decoded.address_width != 64)) {
     return Kind::kFixed;
   }
+  // An interrupt can leave one of these half done, a state that no probe would see.
+  if (decoded.meta.category == ZYDIS_CATEGORY_AVX2GATHER ||
+      decoded.meta.category == ZYDIS_CATEGORY_GATHER ||
+      decoded.meta.category == ZYDIS_CATEGORY_SCATTER) {
+    return Kind::kFixed;
+  }
   if (repeats) return Kind::kRepeated;
   if (decoded.raw.imm[0].is_relative == 0) {
     const bool jumps =
@@ -59,7 +65,8 @@ Kind kind_of(const ZydisDecodedInstruction& decoded) {
 // Others, such as shifts and multiplications, keep some flags on some CPUs or for some operands.
 std::uint16_t flags_overwritten_by(ZydisMnemonic mnemonic) {
   constexpr std::uint16_t kCarry = 1;
-  if (is_among(mnemonic, {ZYDIS_MNEMONIC_INC, ZYDIS_MNEMONIC_DEC})) return kArithmeticFlags & ~kCarry;
+  if (is_among(mnemonic, {ZYDIS_MNEMONIC_INC, ZYDIS_MNEMONIC_DEC}))
+    return kArithmeticFlags & ~kCarry;
   return is_among(mnemonic,
                   {ZYDIS_MNEMONIC_ADD, ZYDIS_MNEMONIC_SUB, ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_NEG,
                    ZYDIS_MNEMONIC_AND, ZYDIS_MNEMONIC_OR, ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_TEST,
@@ -71,7 +78,12 @@ std::uint16_t flags_overwritten_by(ZydisMnemonic mnemonic) {
 bool upsets_steps(const ZydisDecodedInstruction& decoded) {
   // A move to ss also holds the next step back.
   const bool moves_to_segment = decoded.mnemonic == ZYDIS_MNEMONIC_MOV && decoded.opcode == 0x8e;
-  return moves_to_segment ||
+  // Each stop clears the x87's segment selectors, which AMD's CPUs store along with its state.
+  const bool stores_x87_state =
+      decoded.meta.category == ZYDIS_CATEGORY_XSAVE ||
+      is_among(decoded.mnemonic,
+               {ZYDIS_MNEMONIC_FNSTENV, ZYDIS_MNEMONIC_FNSAVE, ZYDIS_MNEMONIC_FXSAVE});
+  return moves_to_segment || stores_x87_state ||
          is_among(decoded.mnemonic,
                   {ZYDIS_MNEMONIC_PUSHF, ZYDIS_MNEMONIC_PUSHFQ, ZYDIS_MNEMONIC_POPF,
                    ZYDIS_MNEMONIC_POPFQ, ZYDIS_MNEMONIC_IRETD, ZYDIS_MNEMONIC_IRETQ});
@@ -157,8 +169,10 @@ bool may_be_jumped_to(const MemoryReader& memory, Range target) {
     for (std::size_t at = 0; at + 1 < size; ++at) {
       const std::uint8_t opcode = page[at];
       const bool is_short = (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0 || opcode == 0xeb;
-      if (is_short && target.contains(start + at + 2 + static_cast<std::int8_t>(page[at + 1]))) return true;
-      const bool is_long = (opcode & 0xfe) == 0xe8 || ((opcode & 0xf0) == 0x80 && at > 0 && page[at - 1] == 0x0f);
+      if (is_short && target.contains(start + at + 2 + static_cast<std::int8_t>(page[at + 1])))
+        return true;
+      const bool is_long =
+          (opcode & 0xfe) == 0xe8 || ((opcode & 0xf0) == 0x80 && at > 0 && page[at - 1] == 0x0f);
       if (!is_long || at + 5 > size) continue;
       std::int32_t distance = 0;
       std::memcpy(&distance, &page[at + 1], sizeof distance);

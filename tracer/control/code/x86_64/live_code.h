@@ -19,7 +19,7 @@ struct LiveInstruction {
     kBranch,         // To `target`, on the condition in the low bits of `opcode`.
     kCountedBranch,  // The same for `loop` and `jrcxz`, which have only a short form.
     kComputedJump,   // Also `ret`.
-    kFixed,          // It works only at its own address, as a call does.
+    kFixed,          // It must be left where it is, as a call must.
     kEvent,          // It enters the kernel.
   };
 
@@ -34,7 +34,7 @@ struct LiveInstruction {
   // For a repeated comparison: the zero flag that ends it early.
   std::optional<bool> ends_on_zero{};
   bool is_x87 = false;        // The CPU notes its address, which the guest can store.
-  bool upsets_steps = false;  // It shows or replaces the trap flag.
+  bool upsets_steps = false;  // It would show that it was stepped over, or end the steps.
   bool pushes_flags = false;
 
   Range range() const { return {address, bytes.size()}; }
