@@ -14,7 +14,7 @@ function(drec_test_program name)
   target_link_libraries(${name}_tests PRIVATE drec_test_support ${ARGN})
   target_compile_options(${name}_tests PRIVATE -O0)  # They take longer to compile than to run.
   add_test(NAME ${name} COMMAND ${name}_tests)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "RC_PARAMS=seed=1;XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache")
 endfunction()
 

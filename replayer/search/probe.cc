@@ -107,8 +107,9 @@ void Probe::read_code() {
   const RemoteMemory& memory = space_.host.memory();
   first_ = read_instruction(memory, anchor());
   std::size_t most = kMostCopiedInstructions;
-  if (method_ == ProbeMethod::kEveryPass)
+  if (method_ == ProbeMethod::kEveryPass) {
     most = first_.kind == LiveInstruction::Kind::kRepeated ? 1 : 0;
+  }
   std::vector<LiveInstruction> copied =
       read_reachable_code(memory, anchor(), window_around(anchor(), mapping_.range), most);
 
@@ -198,8 +199,9 @@ Result<std::optional<Probe::Finding>> Probe::interpret(const Stop& stop) {
     task.set_registers(registers);
     return Found{Candidate{}};
   }
-  if (is(SIGTRAP, TRAP_HWBKPT))
+  if (is(SIGTRAP, TRAP_HWBKPT)) {
     return lure_ == Lure::kJump ? Found{Disturbed{}} : Found{Candidate{}};
+  }
   if (is(SIGILL, ILL_ILLOPN) && lure_ == Lure::kJump && jump_range().contains(registers.ip())) {
     return Found{};
   }
@@ -218,14 +220,16 @@ bool Probe::add_clue(const Clue& clue) {
   const Range read{clue.address,
                    clue.kind == Clue::Kind::kPage ? kPageSize : sizeof(std::uint32_t)};
   const bool sees_jump = method_ == ProbeMethod::kJump && read.overlaps(jump_range());
-  if (sees_jump || clues_.size() == kMostClues || std::ranges::count(clues_, clue) != 0)
+  if (sees_jump || clues_.size() == kMostClues || std::ranges::count(clues_, clue) != 0) {
     return false;
+  }
   // What differs now is likelier to differ at the next passes than what differed long ago.
   clues_.insert(
       std::ranges::find_if(clues_, [&](const Clue& other) { return !is_cheaper(other, clue); }),
       clue);
-  if (std::ranges::count(clues_, Clue::Kind::kPage, &Clue::kind) > kMostPageClues)
+  if (std::ranges::count(clues_, Clue::Kind::kPage, &Clue::kind) > kMostPageClues) {
     clues_.pop_back();
+  }
   code_.reset();
   return true;
 }

@@ -68,6 +68,8 @@ static void checksum_itself(void) {
 }
 
 int main(void) {
+  // A replay that starts again must not print these lines twice.
+  setvbuf(stdout, NULL, _IOLBF, 0);
   const int all = PROT_READ | PROT_WRITE | PROT_EXEC;
   unsigned char* code = map_code(all, MAP_PRIVATE | MAP_ANONYMOUS, -1);
   const int file = memfd_create("code", 0);

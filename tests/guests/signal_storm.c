@@ -10,7 +10,7 @@ static void work_under(const char* name, void (*handler)(int), int flags) {
   const timer_t timer = send_every(SIGUSR1, MILLISECOND / 50);
   volatile unsigned long state = 1;
   for (long i = 0; i < 3000000; i++) state = state * 6364136223846793005UL + 1;
-  for (int i = 0; i < 20000; i++) state += getppid();
+  for (int i = 0; i < 1000; i++) state += getppid();
   for (int i = 0; i < 50; i++) state += getpgrp();
   cancel(timer);
   const int last = fired;

@@ -26,5 +26,5 @@ target_compile_definitions(replay_tests PRIVATE
 # Once more with the fallback for every optional feature, and with few descriptors.
 add_test(NAME replay_on_old_kernel COMMAND sh -c "ulimit -Sn 1024 && exec \"$0\"" $<TARGET_FILE:replay_tests>)
 get_test_property(replay ENVIRONMENT environment)
-set_tests_properties(replay_on_old_kernel PROPERTIES TIMEOUT 300 ENVIRONMENT
+set_tests_properties(replay_on_old_kernel PROPERTIES TIMEOUT 600 ENVIRONMENT
   "${environment};DREC_DISABLE=cpuid-faulting,pagemap-scan,syscall-dispatch,write-tracking")

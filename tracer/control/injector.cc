@@ -58,16 +58,19 @@ Result<std::int64_t> Injector::issue(const Call& call) {
   }
 }
 
-Result<siginfo_t> Injector::take_pending_signal(int number) {
+Result<std::optional<siginfo_t>> Injector::take_pending_signal(int number) {
   DREC_TRY(save());
   DREC_TRY(task_.set_blocked_signals(~signal_bit(number)));
-  for (;;) {
+  // The task gets as far as this call only if the signal is gone.
+  task_.set_registers(issuing(saved_->registers, {SYS_getpid}, instruction_));
+  std::optional<siginfo_t> taken;
+  for (bool done = false; !done;) {
     const Stop stop = DREC_TRY(run_to_next_stop());
-    if (const auto* arrived = std::get_if<SignalArrived>(&stop)) {
-      DREC_TRY(task_.set_blocked_signals(~SignalSet{0}));
-      return arrived->info;
-    }
+    if (const auto* arrived = std::get_if<SignalArrived>(&stop)) taken = arrived->info;
+    done = taken || std::holds_alternative<SyscallExit>(stop);
   }
+  DREC_TRY(task_.set_blocked_signals(~SignalSet{0}));
+  return taken;
 }
 
 // Sending the signal itself would put it behind others of its number, or merge it with one.
@@ -76,9 +79,10 @@ Result<> Injector::stop_for_signal(const siginfo_t& info) {
     constexpr int kCarrier = SIGSTKFLT;  // Linux never sends it.
     const auto send_carrier = [&] { return syscall(SYS_tkill, raw(tid()), kCarrier) == 0; };
     if (!send_carrier()) return system_failure("signal the guest");
+    const std::optional<siginfo_t> carrier = DREC_TRY(take_pending_signal(kCarrier));
+    if (!carrier) return failure("a signal that drec sent to the guest was lost");
     // It names no sender if the user's queue was full, and another if the guest had one pending.
-    const pid_t sender = DREC_TRY(take_pending_signal(kCarrier)).si_pid;
-    if (sender != 0 && sender != getpid()) send_carrier();
+    if (carrier->si_pid != 0 && carrier->si_pid != getpid()) send_carrier();
   }
   return task_.set_signal_info(info);
 }

@@ -34,8 +34,8 @@ class Injector {
     return successful(doing, attempt(number, args...));
   }
 
-  // Takes a signal that is pending out of the task's queue.
-  Result<siginfo_t> take_pending_signal(int number);
+  // Takes a signal out of the task's queue. That of a deleted timer looks pending, but is not.
+  Result<std::optional<siginfo_t>> take_pending_signal(int number);
 
   // Leaves the task as if it had stopped for this signal, without running it. It comes last.
   Result<> stop_for_signal(const siginfo_t& info);

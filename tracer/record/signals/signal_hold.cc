@@ -9,7 +9,6 @@
 #include "tracer/record/supervised_call.h"
 
 namespace drec {
-
 namespace {
 
 // Those of a user or a harness that wants the guest to react. They do not wait their turn.
@@ -33,11 +32,12 @@ Result<> maybe_merge_with_pending(StoppedGuest& guest, siginfo_t& held) {
       (DREC_TRY(pending_signals(guest.stopped)) & signal_bit(held.si_signo)) == 0) {
     return {};
   }
-  const siginfo_t next = DREC_TRY(Injector{guest.stopped}.take_pending_signal(held.si_signo));
-  if (next.si_code != held.si_code || (is_from_timer && next.si_timerid != held.si_timerid)) {
-    return put_signal_back(guest, next);
+  const auto next = DREC_TRY(Injector{guest.stopped}.take_pending_signal(held.si_signo));
+  if (!next) return {};
+  if (next->si_code != held.si_code || (is_from_timer && next->si_timerid != held.si_timerid)) {
+    return put_signal_back(guest, *next);
   }
-  if (is_from_timer) held.si_overrun += 1 + next.si_overrun;
+  if (is_from_timer) held.si_overrun += 1 + next->si_overrun;
   return {};
 }
 
