@@ -21,7 +21,7 @@ class PositionTaker {
 
   void follow(const Item& consequence) { digest_.follow(consequence); }
 
-  // By then the guest has run several times as long as its positions took.
+  // Until then, another position would take more than their share of the time.
   Clock::time_point next_affordable() const { return next_affordable_; }
 
   // Whether the task is probably still in the long loop of its last position, whose witnesses then
