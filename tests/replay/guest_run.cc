@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,6 +15,18 @@
 
 namespace drec::test {
 namespace {
+
+// In another process. If this one had the copy open for writing, so might any that another thread
+// has just forked, and running the copy would fail with ETXTBSY.
+void copy_program(std::string from, std::string to) {
+  std::string command = "cp";
+  const std::array<char*, 4> arguments{command.data(), from.data(), to.data(), nullptr};
+  pid_t child = 0;
+  int status = -1;
+  REQUIRE(posix_spawnp(&child, "cp", nullptr, nullptr, arguments.data(), environ) == 0);
+  REQUIRE(waitpid(child, &status, 0) == child);
+  REQUIRE(status == 0);
+}
 
 struct Pipe {
   Pipe() {
@@ -77,7 +91,7 @@ Recorded record_guest(const std::string& name, RecordOptions options, OutputTo o
   Recorded recorded;
   recorded.folder = std::make_shared<ScratchFolder>();
   const ScratchFolder work;
-  std::filesystem::copy_file(std::filesystem::path{GUEST_PROGRAMS} / name, work / name);
+  copy_program(std::filesystem::path{GUEST_PROGRAMS} / name, work / name);
   const Descriptor input = random_line();
   Capture output{output_to, work / "stdout"};
   Capture errors{output_to, work / "stderr"};
