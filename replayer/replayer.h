@@ -32,7 +32,8 @@ class Replayer {
   Result<> start_program(StreamId stream, const item::StartProgram& program);
   void end_stream(StreamId stream);
   Result<> map(ReplayedSpace& space, const item::MapMemory& change);
-  Result<Comparison> reach(ReplayedSpace& space, const item::Position& position, std::uint64_t event);
+  Result<Comparison> reach(ReplayedSpace& space, const item::Position& position,
+                           std::uint64_t event);
   Result<Comparison> check_memory(ReplayedSpace& space, const item::Digest& recorded);
   void report_progress();
   Ticker::Clock::time_point tick();

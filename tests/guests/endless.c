@@ -26,7 +26,8 @@ int main(int argc, char** argv) {
   static char flood[300000];
   for (unsigned long round = 0;; round++) {
     if (strstr(how, "prints")) dprintf(1, "%lx\n", sum + round);
-    if (strstr(how, "floods")) write(1, memset(flood, 'a' + (int)(round % 26), sizeof flood), sizeof flood);
+    if (strstr(how, "floods"))
+      write(1, memset(flood, 'a' + (int)(round % 26), sizeof flood), sizeof flood);
     struct timespec now = {.tv_nsec = 20000};
     unsigned long value = 0;
     if (strstr(how, "sleep")) nanosleep(&now, &now);

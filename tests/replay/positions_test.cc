@@ -67,8 +67,8 @@ TEST_CASE("a signal that is replayed one pass of a loop too early is a divergenc
   }
   SUBCASE("at the signal too, if only memory does") {
     const Recorded recorded = record_count("memory");
-    const Divergence divergence =
-        divergence_of(with_position(recorded, [](Position& position) { move_counter(position, -1); }));
+    const Divergence divergence = divergence_of(
+        with_position(recorded, [](Position& position) { move_counter(position, -1); }));
     CHECK(divergence.kind == "data");
     CHECK(divergence.event == event_at_position(recorded).number);
   }

@@ -32,8 +32,8 @@ struct SchedulingAttributes {
   std::uint64_t runtime = 0, deadline = 0, period = 0;
 };
 
-// A thread that wakes waits milliseconds for a computing guest to leave its core, unless it has asked
-// for shorter slices than that (Linux 6.12). Its share of the core stays the same.
+// A thread that wakes waits milliseconds for a computing guest to leave its core, unless it has
+// asked for shorter slices than that (Linux 6.12). Its share of the core stays the same.
 void ask_for_short_slices() {
   SchedulingAttributes attributes;
   if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;

@@ -156,7 +156,8 @@ class ProbeAssembler {
     const ZydisEncoderOperand value = number(static_cast<std::int32_t>(clue.value));
     if (clue.kind == Clue::Kind::kWord) return test_word(clue.address, value, wanted, rejected);
     code_.add(ZYDIS_MNEMONIC_INC, {at(kCostlyTests)});
-    if (clue.kind == Clue::Kind::kLane) return code_.add(ZYDIS_MNEMONIC_CMP, {at(spill_lane(clue), 4), value});
+    if (clue.kind == Clue::Kind::kLane)
+      return code_.add(ZYDIS_MNEMONIC_CMP, {at(spill_lane(clue), 4), value});
     save_rax();
     hash_page(clue.address);
     code_.add(ZYDIS_MNEMONIC_CMP, {reg(ZYDIS_REGISTER_EAX), value});

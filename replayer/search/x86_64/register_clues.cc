@@ -15,8 +15,9 @@ constexpr std::array kNames{"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rd
 struct Lanes {
   std::uint32_t component, first, step, end;
 };
-constexpr std::array kLanes{Lanes{1, 0, 4, 256}, Lanes{2, 0, 4, 256}, Lanes{5, 0, 4, 64},
-                            Lanes{6, 0, 4, 512}, Lanes{7, 0, 4, 1024}, Lanes{0, 5, 16, 133}, Lanes{0, 9, 16, 133}};
+constexpr std::array kLanes{Lanes{1, 0, 4, 256}, Lanes{2, 0, 4, 256},  Lanes{5, 0, 4, 64},
+                            Lanes{6, 0, 4, 512}, Lanes{7, 0, 4, 1024}, Lanes{0, 5, 16, 133},
+                            Lanes{0, 9, 16, 133}};
 
 std::uint32_t lane_of(const ExtendedRegisters& registers, std::uint32_t index, std::size_t offset) {
   const auto component =
