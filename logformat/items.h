@@ -55,11 +55,27 @@ struct Signal {
   bool operator==(const Signal&) const = default;
 };
 
-// The process is gone. It died where the guest stands.
+// A process is gone, with all of its tasks. They died where they stand.
 struct Exit {
+  RecordedTid pid{};
   bool killed = false;
   std::int32_t code = 0;  // The exit status, or the signal.
   bool operator==(const Exit&) const = default;
+};
+
+// This task of the stream has the turn, and goes on from where it stands.
+struct Switch {
+  RecordedTid pid{};
+  RecordedTid tid{};
+  bool operator==(const Switch&) const = default;
+};
+
+// The task runs up to a call, and stays in it while other things happen. That is no event: the call
+// becomes one with the task's next record, whose first inputs are these, and are not hashed again.
+struct EnterCall {
+  Bytes record;             // With the inputs that the call starts with, no writes, and result 0.
+  std::uint64_t chain = 0;  // The record's hash extends it, as an event's would.
+  bool operator==(const EnterCall&) const = default;
 };
 
 // An instant between two events: the first at which the guest has these registers and this memory.
@@ -94,24 +110,51 @@ struct Position {
 
 // Order and identity.
 
-// What follows happened after `stream` had had `events` events, and their consequences.
+// What follows happened after the first `items` items of `stream`.
 struct After {
   StreamId stream{};
-  std::uint64_t events = 0;
+  std::uint64_t items = 0;
   bool operator==(const After&) const = default;
 };
 
 // Opens a stream, after any After: an empty address space, which the next items fill.
 struct StartProgram {
+  static constexpr std::size_t kMaxArgumentBytes = 4096;
+
   RecordedTid pid{};
   RecordedTid tid{};
   std::string path;
   bool cpuid_faulting = false;
+  std::vector<std::string> arguments{};  // For people to read. Cut off at kMaxArgumentBytes in all.
   bool operator==(const StartProgram&) const = default;
 };
 
-// Closes a stream whose process lives on in another.
+// The stream's current task has made another, which gets its vector registers. In a stream that a
+// Fork began this comes first, after any After, and the new task has the turn.
+struct StartTask {
+  RecordedTid pid{};
+  RecordedTid tid{};
+  RecordedTid parent{};  // The process that made it.
+  Registers general{};   // Without orig_rax, which reads as 0.
+  bool operator==(const StartTask&) const = default;
+};
+
+// A thread has ended, and its process lives on.
+struct EndTask {
+  RecordedTid tid{};
+  bool operator==(const EndTask&) const = default;
+};
+
+// Begins the stream `copy` with a copy of this address space as it is now, and no task.
+struct Fork {
+  StreamId copy{};
+  bool operator==(const Fork&) const = default;
+};
+
+// The tasks of a process are gone from this stream. It lives on in `next`, which begins here.
 struct LeaveByExec {
+  RecordedTid pid{};
+  StreamId next{};
   bool operator==(const LeaveByExec&) const = default;
 };
 
@@ -184,7 +227,8 @@ struct PinToCore {
   bool operator==(const PinToCore&) const = default;
 };
 
-// Mapped files. They belong to the recording as a whole, not to one stream.
+// Mapped files. They belong to the recording as a whole. Each stream opens those that it uses and
+// did not get by a Fork; to open one that is open does nothing.
 
 struct OpenFile {
   FileId file{};
@@ -257,12 +301,14 @@ using Item =
                  item::ProtectMemory, item::RemapMemory, item::DiscardMemory, item::WriteMemory,
                  item::CpuidSites, item::SetRegisters, item::SetStackLimit, item::PinToCore,
                  item::OpenFile, item::WriteFile, item::ResizeFile, item::ClearFile,
-                 item::CloseFile, item::Output, item::Digest, item::CpuTime, item::Position>;
+                 item::CloseFile, item::Output, item::Digest, item::CpuTime, item::Position,
+                 item::Switch, item::EnterCall, item::StartTask, item::EndTask, item::Fork>;
 
 inline std::uint64_t count_events(const Item& item) {
   if (const auto* calls = std::get_if<item::Calls>(&item)) return calls->count;
   const bool single = std::holds_alternative<item::Instruction>(item) ||
                       std::holds_alternative<item::Signal>(item) ||
+                      std::holds_alternative<item::Switch>(item) ||
                       std::holds_alternative<item::Exit>(item);
   return single ? 1 : 0;
 }

@@ -32,18 +32,24 @@ struct RecordOptions {
   std::filesystem::path directory{};
   StandardDescriptors descriptors{};
   std::optional<std::chrono::nanoseconds> timeout{};
+  /// How long other processes may go on once the first has ended. Survivors are then named in a
+  /// warning, and ended. If absent, there is no limit.
+  std::optional<std::chrono::nanoseconds> linger = std::chrono::seconds{5};
   /// The log never grows past this many bytes; the recording is aborted instead.
   std::optional<std::uint64_t> max_size{};
   /// When false, every call stops in the supervisor and no call site is patched.
   bool fast_path = true;
 
   // Callbacks run on drec's threads, one at a time, and must not throw.
-  /// Called before the guest runs its first instruction. `pid` is valid until record() returns.
+  /// Called before the guest runs its first instruction. `pid` is that of the first process.
   std::function<void(int pid)> on_start{};
   /// Called when job control has stopped the guest, with SIGSTOP, SIGTSTP, SIGTTIN or SIGTTOU. The
   /// guest does not run again before this returns, even if it is sent SIGCONT meanwhile.
   std::function<void(int signal)> on_stop{};
   std::function<void(const std::string& warning)> on_warning{};
+  /// Called when the first process has ended and others have not, and then about 20 times a second.
+  /// Returning false ends the wait for them.
+  std::function<bool()> on_linger{};
 };
 
 struct Recording {
