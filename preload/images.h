@@ -15,6 +15,7 @@ struct RuntimeLandmarks {
   GuestAddress own_syscall;     // The instruction that issues drec's own calls.
   GuestAddress gate_end;        // Only calls from [guest_syscall, gate_end) reach the kernel.
   GuestAddress hash_page;       // For probes. See there for how to call it.
+  GuestAddress area_name;       // The name of the file that holds the runtime.
 };
 
 // To be placed at the start of kRuntimeArea.

@@ -24,6 +24,9 @@ class GuestRuntime {
   // Maps the runtime into a task that has just executed a program. It starts out leaving every
   // call to the supervisor.
   static Result<GuestRuntime> load(StoppedTask& task, const RemoteMemory& memory, RuntimeMode mode);
+  // The same for a task that has just been forked, and still shares its parent's state. It does not
+  // write there, so the parent may be running.
+  static Result<GuestRuntime> load_anew(StoppedTask& fork, RuntimeMode mode);
 
   // The guest can overwrite all of it: check each offset before use.
   SharedState& shared() const;
@@ -37,6 +40,7 @@ class GuestRuntime {
 
  private:
   explicit GuestRuntime(Mapping area) : area_(std::make_shared<Mapping>(std::move(area))) {}
+  static Result<GuestRuntime> share(const Descriptor& area, RuntimeMode mode);
 
   std::shared_ptr<Mapping> area_;  // A fork of the task shares it.
 };

@@ -25,6 +25,7 @@
 
 // The image starts with its RuntimeLandmarks.
   .quad stack_switch, frame_complete, guest_syscall, result_noted, own_syscall, gate_end, hash_page
+  .quad area_name
 
 // A patched call site, as in the vDSO. Calls into the kernel's vsyscall page are led here.
   .org DREC_VSYSCALL_SITE - DREC_AREA_START
@@ -138,5 +139,8 @@ hash_page:
   .endr
   popfq
   ret
+
+area_name:
+  .asciz "drec"
 
   .section .note.GNU-stack, "", @progbits
