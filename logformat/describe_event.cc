@@ -50,6 +50,10 @@ std::string describe(const item::Exit& exit) {
   return fmt::format("+++ exited with {} +++", exit.code);
 }
 
+std::string describe(const item::Switch& turn) {
+  return fmt::format("--- switch to thread {} ---", raw(turn.tid));
+}
+
 const char* instruction_name(item::Instruction::Kind kind) {
   using Kind = item::Instruction::Kind;
   if (kind == Kind::kCpuid) return "cpuid";

@@ -12,6 +12,7 @@ std::string describe(const DecodedCall& call);
 std::string describe(const item::Instruction& instruction);
 std::string describe(const item::Signal& signal);
 std::string describe(const item::Exit& exit);
+std::string describe(const item::Switch& turn);
 
 // "rdtsc", "rdtscp" or "cpuid".
 const char* instruction_name(item::Instruction::Kind kind);

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "logformat/chunk.h"
 
 namespace drec::logformat {
 namespace {
 
 constexpr std::size_t kFixedWeight = 384;
 constexpr std::size_t kComponentWeight = 32;
+constexpr std::size_t kArgumentWeight = 48;
 constexpr std::size_t kPageWeight = 12;
 constexpr std::uint32_t kComponentCount = 64;  // The bits of XCR0.
 constexpr int kLastSignal = 64;
@@ -24,11 +26,18 @@ std::size_t variable_size(const ExtendedRegisters& registers) {
   return size;
 }
 
+std::size_t variable_size(const item::StartProgram& start) {
+  std::size_t size = start.path.size();
+  for (const std::string& argument : start.arguments) size += kArgumentWeight + argument.size();
+  return size;
+}
+
 std::size_t variable_size(const Item& item) {
   return std::visit(
       Overloaded{
           [](const item::Calls& calls) { return calls.records.size(); },
-          [](const item::StartProgram& start) { return start.path.size(); },
+          [](const item::EnterCall& enter) { return enter.record.size(); },
+          [](const item::StartProgram& start) { return variable_size(start); },
           [](const item::WriteMemory& write) { return write.bytes.size(); },
           [](const item::CpuidSites& sites) { return std::span{sites.addresses}.size_bytes(); },
           [](const item::SetRegisters& set) {
@@ -79,6 +88,9 @@ bool has_valid_fields(const Item& item) {
           [](const item::Calls& calls) {
             return calls.count > 0 && calls.count <= calls.records.size();
           },
+          [](const item::EnterCall& enter) { return !enter.record.empty(); },
+          [](const item::Fork& fork) { return raw(fork.copy) < kMaxSubjects; },
+          [](const item::LeaveByExec& leave) { return raw(leave.next) < kMaxSubjects; },
           [](const item::Signal& signal) { return is_signal(signal.number); },
           [](const item::Exit& exit) {
             return exit.killed ? is_signal(exit.code)

@@ -67,6 +67,11 @@ struct Item {
     digest @23 :Digest;
     cpuTime @24 :CpuTime;
     position @25 :Position;
+    switchTask @26 :SwitchTask;
+    enterCall @27 :EnterCall;
+    startTask @28 :StartTask;
+    endTask @29 :EndTask;
+    fork @30 :Fork;
   }
 }
 
@@ -111,6 +116,17 @@ struct Signal {
 struct Exit {
   killed @0 :Bool;
   code @1 :Int32;
+  pid @2 :Int32;
+}
+
+struct SwitchTask {
+  pid @0 :Int32;
+  tid @1 :Int32;
+}
+
+struct EnterCall {
+  record @0 :Data;
+  chain @1 :UInt64;
 }
 
 struct Position {
@@ -133,7 +149,7 @@ struct Position {
 
 struct After {
   stream @0 :UInt32;
-  events @1 :UInt64;
+  items @1 :UInt64;
 }
 
 struct StartProgram {
@@ -141,9 +157,28 @@ struct StartProgram {
   tid @1 :Int32;
   path @2 :Data;
   cpuidFaulting @3 :Bool;
+  arguments @4 :List(Data);
 }
 
-struct LeaveByExec {}
+struct StartTask {
+  pid @0 :Int32;
+  tid @1 :Int32;
+  parent @2 :Int32;
+  general @3 :GeneralRegisters;
+}
+
+struct EndTask {
+  tid @0 :Int32;
+}
+
+struct Fork {
+  copy @0 :UInt32;
+}
+
+struct LeaveByExec {
+  pid @0 :Int32;
+  next @1 :UInt32;
+}
 
 # Changes to the address space.
 

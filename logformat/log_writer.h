@@ -41,7 +41,7 @@ class LogWriter {
   ~LogWriter();
 
   // Blocks only while the queue is full. After a failure it drops the item.
-  // Append an event's consequences before any After that waits for the event.
+  // Items are never merged or split, so an After counts the appends to the stream that it names.
   void append(StreamId stream, Item item);
   void warn(std::string warning);
 

@@ -100,7 +100,17 @@ std::optional<Item> get(schema::Signal::Reader in) {
                       in.getCode(), GuestAddress{in.getAddress()}, in.getChain()};
 }
 
-Item get(schema::Exit::Reader in) { return item::Exit{in.getKilled(), in.getCode()}; }
+Item get(schema::Exit::Reader in) {
+  return item::Exit{RecordedTid{in.getPid()}, in.getKilled(), in.getCode()};
+}
+
+Item get(schema::SwitchTask::Reader in) {
+  return item::Switch{RecordedTid{in.getPid()}, RecordedTid{in.getTid()}};
+}
+
+Item get(schema::EnterCall::Reader in) {
+  return item::EnterCall{to_bytes(in.getRecord()), in.getChain()};
+}
 
 Item get(schema::Position::Reader in) {
   item::Position out{get(in.getGeneral()), get(in.getExtended()), in.getLow(),
@@ -118,11 +128,22 @@ Item get(schema::Position::Reader in) {
   return out;
 }
 
-Item get(schema::After::Reader in) { return item::After{StreamId{in.getStream()}, in.getEvents()}; }
+Item get(schema::After::Reader in) { return item::After{StreamId{in.getStream()}, in.getItems()}; }
 
 Item get(schema::StartProgram::Reader in) {
-  return item::StartProgram{RecordedTid{in.getPid()}, RecordedTid{in.getTid()},
-                            to_text(in.getPath()), in.getCpuidFaulting()};
+  item::StartProgram out{RecordedTid{in.getPid()}, RecordedTid{in.getTid()}, to_text(in.getPath()),
+                         in.getCpuidFaulting()};
+  for (const auto argument : in.getArguments()) out.arguments.push_back(to_text(argument));
+  return out;
+}
+
+Item get(schema::StartTask::Reader in) {
+  return item::StartTask{RecordedTid{in.getPid()}, RecordedTid{in.getTid()},
+                         RecordedTid{in.getParent()}, get(in.getGeneral())};
+}
+
+Item get(schema::LeaveByExec::Reader in) {
+  return item::LeaveByExec{RecordedTid{in.getPid()}, StreamId{in.getNext()}};
 }
 
 Item get(schema::MapMemory::Reader in) {
@@ -208,7 +229,7 @@ std::optional<Item> get(schema::Item::Reader in) {
     case Kind::START_PROGRAM:
       return get(in.getStartProgram());
     case Kind::LEAVE_BY_EXEC:
-      return item::LeaveByExec{};
+      return get(in.getLeaveByExec());
     case Kind::MAP_MEMORY:
       return get(in.getMapMemory());
     case Kind::UNMAP_MEMORY:
@@ -247,6 +268,16 @@ std::optional<Item> get(schema::Item::Reader in) {
       return get(in.getDigest());
     case Kind::POSITION:
       return get(in.getPosition());
+    case Kind::SWITCH_TASK:
+      return get(in.getSwitchTask());
+    case Kind::ENTER_CALL:
+      return get(in.getEnterCall());
+    case Kind::START_TASK:
+      return get(in.getStartTask());
+    case Kind::END_TASK:
+      return item::EndTask{RecordedTid{in.getEndTask().getTid()}};
+    case Kind::FORK:
+      return item::Fork{StreamId{in.getFork().getCopy()}};
   }
   return std::nullopt;
 }

@@ -102,14 +102,27 @@ void put(ItemBuilder item, const item::Signal& in) {
 
 void put(ItemBuilder item, const item::Exit& in) {
   auto out = item.initExit();
+  out.setPid(raw(in.pid));
   out.setKilled(in.killed);
   out.setCode(in.code);
+}
+
+void put(ItemBuilder item, const item::Switch& in) {
+  auto out = item.initSwitchTask();
+  out.setPid(raw(in.pid));
+  out.setTid(raw(in.tid));
+}
+
+void put(ItemBuilder item, const item::EnterCall& in) {
+  auto out = item.initEnterCall();
+  out.setRecord(as_data(in.record));
+  out.setChain(in.chain);
 }
 
 void put(ItemBuilder item, const item::After& in) {
   auto out = item.initAfter();
   out.setStream(raw(in.stream));
-  out.setEvents(in.events);
+  out.setItems(in.items);
 }
 
 void put(ItemBuilder item, const item::StartProgram& in) {
@@ -118,9 +131,27 @@ void put(ItemBuilder item, const item::StartProgram& in) {
   out.setTid(raw(in.tid));
   out.setPath(as_data(in.path));
   out.setCpuidFaulting(in.cpuid_faulting);
+  auto arguments = out.initArguments(count(in.arguments));
+  for (unsigned i = 0; i < arguments.size(); ++i) arguments.set(i, as_data(in.arguments[i]));
 }
 
-void put(ItemBuilder item, const item::LeaveByExec&) { item.initLeaveByExec(); }
+void put(ItemBuilder item, const item::StartTask& in) {
+  auto out = item.initStartTask();
+  out.setPid(raw(in.pid));
+  out.setTid(raw(in.tid));
+  out.setParent(raw(in.parent));
+  put(out.initGeneral(), in.general);
+}
+
+void put(ItemBuilder item, const item::EndTask& in) { item.initEndTask().setTid(raw(in.tid)); }
+
+void put(ItemBuilder item, const item::Fork& in) { item.initFork().setCopy(raw(in.copy)); }
+
+void put(ItemBuilder item, const item::LeaveByExec& in) {
+  auto out = item.initLeaveByExec();
+  out.setPid(raw(in.pid));
+  out.setNext(raw(in.next));
+}
 
 void put(ItemBuilder item, const item::MapMemory& in) {
   auto out = item.initMapMemory();

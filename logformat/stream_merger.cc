@@ -34,13 +34,13 @@ Result<std::optional<StreamItem>> StreamMerger::next() {
     if (items == nullptr) break;
     if (stream.next_item >= items->size()) {
       unload(id);
-      stream = {stream.chunks.subspan(1), 0, stream.events};
+      stream = {stream.chunks.subspan(1), 0, stream.items};
       continue;
     }
 
     Item& item = (*items)[stream.next_item];
     if (const auto* after = std::get_if<item::After>(&item); after && !has_happened(*after)) {
-      waiting_.emplace(after->stream, after->events, id);
+      waiting_.emplace(after->stream, after->items, id);
       leave_current_stream();
       continue;
     }
@@ -51,7 +51,7 @@ Result<std::optional<StreamItem>> StreamMerger::next() {
 
     const std::uint64_t first_event = events_ + 1;
     events_ += count_events(item);
-    stream.events += count_events(item);
+    ++stream.items;
     ++stream.next_item;
     return {StreamItem{id, first_event, std::move(item)}};
   }
@@ -78,10 +78,9 @@ Result<std::vector<Item>*> StreamMerger::load(StreamId id) {
 
 void StreamMerger::unload(StreamId id) { decoded_weight_ -= decoded_.extract(id).mapped().weight; }
 
-// Every other stream has been read up to an After or its end, and so past any consequences.
 bool StreamMerger::has_happened(const item::After& after) const {
   const auto target = streams_.find(after.stream);
-  return after.events <= (target == streams_.end() ? 0 : target->second.events);
+  return after.items <= (target == streams_.end() ? 0 : target->second.items);
 }
 
 bool StreamMerger::is_embedded(ContentId content) const {
@@ -92,7 +91,7 @@ bool StreamMerger::is_embedded(ContentId content) const {
 void StreamMerger::leave_current_stream() {
   const StreamId id = *std::exchange(current_, std::nullopt);
   const auto first = waiting_.lower_bound({id, 0, StreamId{0}});
-  const auto last = waiting_.upper_bound({id, streams_[id].events, StreamId{UINT32_MAX}});
+  const auto last = waiting_.upper_bound({id, streams_[id].items, StreamId{UINT32_MAX}});
   for (auto waiter = first; waiter != last; ++waiter) ready_.insert(std::get<2>(*waiter));
   waiting_.erase(first, last);
 }

@@ -24,7 +24,7 @@ class StreamMerger {
   struct Stream {
     std::span<const ChunkNumber> chunks;  // From the one being read.
     std::size_t next_item = 0;
-    std::uint64_t events = 0;
+    std::uint64_t items = 0;  // How many it has given.
   };
 
   Result<std::vector<Item>*> load(StreamId id);
