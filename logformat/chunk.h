@@ -21,6 +21,7 @@ inline constexpr std::size_t kMaxPayload = std::size_t{16} << 20;  // Stored, an
 inline constexpr std::size_t kMaxChunks = std::size_t{1} << 24;
 inline constexpr std::uint32_t kMaxSubjects = 1U << 22;  // Streams, and contents.
 inline constexpr std::size_t kMaxItemsPerChunk = 16384;
+inline constexpr std::size_t kMaxDictionarySize = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxWarnings = 1000;
 inline constexpr std::size_t kMaxWarningSize = 4096;
 
@@ -39,12 +40,17 @@ enum class ChunkKind : std::uint8_t {
   kEnding,
   kIndex,
   kTrailer,  // number: the offset of the first kIndex
+  kDictionary,
 };
 
-enum class Codec : std::uint8_t { kNone, kZstd };
+enum class Codec : std::uint8_t {
+  kNone,
+  kZstd,
+  kZstdWithDictionary,  // For kItems: with the last kDictionary before it.
+};
 
 // A batch holds consecutive appends, in one chunk for each stream. All but the last have this flag,
-// because part of a batch could hold an After without the consequences that it waits for.
+// because part of a batch could hold an event without its consequences in other streams.
 inline constexpr std::uint16_t kBatchContinues = 1;
 
 struct ChunkHead {

@@ -1,5 +1,6 @@
 #include "logformat/chunk_loader.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.h"
@@ -20,17 +21,34 @@ Result<std::optional<ByteView>> ChunkLoader::load_stored(ChunkNumber number) {
 
 Result<std::optional<ByteView>> ChunkLoader::load_plain(ChunkNumber number) {
   const ChunkHead& head = log_.table.chunks[number].head;
+  const bool has_dictionary = head.codec == Codec::kZstdWithDictionary;
+  if (has_dictionary && !DREC_TRY(load_dictionary_of(number))) return {std::nullopt};
   const std::optional<ByteView> stored = DREC_TRY(load_stored(number));
   if (!stored || head.codec == Codec::kNone) return stored;
 
   if (!context_) context_.reset(ZSTD_createDCtx());
   if (!context_) return system_failure("decompress the log", ENOMEM);
+  if (has_dictionary &&
+      ZSTD_isError(ZSTD_DCtx_refPrefix(context_.get(), dictionary_.data(), dictionary_.size()))) {
+    return system_failure("decompress the log", ENOMEM);
+  }
   const MutableByteView plain = plain_.take(head.plain_size);
   if (ZSTD_decompressDCtx(context_.get(), plain.data(), plain.size(), stored->data(),
                           stored->size()) != plain.size()) {
     return invalid_log("a chunk does not decompress");
   }
   return std::optional<ByteView>{plain};
+}
+
+// False if it is damaged.
+Result<bool> ChunkLoader::load_dictionary_of(ChunkNumber number) {
+  const ChunkNumber wanted = *std::prev(std::ranges::upper_bound(log_.dictionaries, number));
+  if (dictionary_number_ == wanted) return true;
+  const std::optional<ByteView> bytes = DREC_TRY(load_plain(wanted));
+  if (!bytes) return false;
+  dictionary_.assign(bytes->begin(), bytes->end());
+  dictionary_number_ = wanted;
+  return true;
 }
 
 }  // namespace drec::logformat

@@ -11,8 +11,8 @@
 
 namespace drec::logformat {
 
-// Results are nullopt for a damaged chunk. They are aligned to 8 bytes, and valid until the next
-// call.
+// Results are nullopt for a damaged chunk, or one with a damaged dictionary. They are aligned to 8
+// bytes, and valid until the next call.
 class ChunkLoader {
  public:
   explicit ChunkLoader(const LogCatalog& log) : log_(log) {}
@@ -21,10 +21,14 @@ class ChunkLoader {
   Result<std::optional<ByteView>> load_plain(ChunkNumber number);
 
  private:
+  Result<bool> load_dictionary_of(ChunkNumber number);
+
   const LogCatalog& log_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{nullptr, ZSTD_freeDCtx};
   ScratchBuffer stored_;
   ScratchBuffer plain_;
+  std::optional<ChunkNumber> dictionary_number_;
+  Bytes dictionary_;
 };
 
 }  // namespace drec::logformat

@@ -18,6 +18,15 @@ Payload Compressor::compress(ByteView plain, Effort effort) {
   return Payload::uncompressed(plain);
 }
 
+Payload Compressor::compress(ByteView plain, const ZSTD_CDict& dictionary) {
+  if (!context_) return Payload::uncompressed(plain);
+  const MutableByteView out = output_.take(ZSTD_compressBound(plain.size()));
+  const std::size_t size = ZSTD_compress_usingCDict(context_.get(), out.data(), out.size(),
+                                                    plain.data(), plain.size(), &dictionary);
+  if (ZSTD_isError(size) || size >= plain.size()) return Payload::uncompressed(plain);
+  return {Codec::kZstdWithDictionary, out.first(size), plain.size()};
+}
+
 Payload Compressor::compress_at(ByteView plain, int level) {
   if (!context_) return Payload::uncompressed(plain);
   const MutableByteView out = output_.take(ZSTD_compressBound(plain.size()));

@@ -16,6 +16,7 @@ class Compressor {
  public:
   // The result is `plain` itself unless that shrinks. It is valid until the next call.
   Payload compress(ByteView plain, Effort effort);
+  Payload compress(ByteView plain, const ZSTD_CDict& dictionary);
 
  private:
   Payload compress_at(ByteView plain, int level);

@@ -23,7 +23,9 @@ class Integrity {
   // Names the damage that was found first.
   std::optional<std::string> damage() const {
     if (!damaged_) return std::nullopt;
-    return damaged_at(table_.chunks[*damaged_].offset);
+    const Chunk& chunk = table_.chunks[*damaged_];
+    const bool has_dictionary = chunk.head.codec == Codec::kZstdWithDictionary;
+    return damaged_at(chunk.offset) + (has_dictionary ? ", or in its dictionary" : "");
   }
 
  private:

@@ -25,14 +25,20 @@ Result<int> read_version(const Descriptor& file) {
   return static_cast<int>(found.version);
 }
 
+std::size_t largest_payload(ChunkKind kind) {
+  if (kind == ChunkKind::kDictionary) return kMaxDictionarySize;
+  return kind == ChunkKind::kWarning ? kMaxWarningSize : kMaxPayload;
+}
+
 Result<> check_head(const ChunkHead& head) {
-  if (head.kind < ChunkKind::kHeader || head.kind > ChunkKind::kTrailer ||
-      head.codec > Codec::kZstd || head.flags > kBatchContinues) {
+  if (head.kind < ChunkKind::kHeader || head.kind > ChunkKind::kDictionary ||
+      head.codec > Codec::kZstdWithDictionary || head.flags > kBatchContinues) {
     return needs_newer_drec("a chunk of an unknown kind");
   }
-  const std::size_t limit = head.kind == ChunkKind::kWarning ? kMaxWarningSize : kMaxPayload;
-  if (std::max(head.stored_size, head.plain_size) > limit || head.subject >= kMaxSubjects ||
+  if (std::max(head.stored_size, head.plain_size) > largest_payload(head.kind) ||
+      head.subject >= kMaxSubjects ||
       (head.codec == Codec::kNone && head.stored_size != head.plain_size) ||
+      (head.codec == Codec::kZstdWithDictionary && head.kind != ChunkKind::kItems) ||
       (head.kind == ChunkKind::kItems && head.number > head.plain_size)) {
     return invalid_log("the head of a chunk is out of range");
   }
@@ -75,8 +81,15 @@ Result<> sort_chunks(LogCatalog& log) {
     if (!is_in_place(log, number, head.kind)) return invalid_log("its chunks are out of order");
     switch (head.kind) {
       case ChunkKind::kItems:
+        if (head.codec == Codec::kZstdWithDictionary && log.dictionaries.empty()) {
+          return invalid_log("a chunk lacks its dictionary");
+        }
         batch.push_back(number);
         if ((head.flags & kBatchContinues) == 0) add_batch(log, std::exchange(batch, {}));
+        break;
+      case ChunkKind::kDictionary:
+        log.dictionaries.push_back(number);
+        log.event_bytes += sizeof head + head.stored_size;
         break;
       case ChunkKind::kPiece:
       case ChunkKind::kContent:

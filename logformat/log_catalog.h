@@ -22,6 +22,7 @@ struct LogCatalog {
   ChunkTable table;  // Its first chunk is the header.
   std::map<StreamId, std::vector<ChunkNumber>> streams;
   std::map<ContentId, EmbeddedFile> files;
+  std::vector<ChunkNumber> dictionaries;
   std::vector<ChunkNumber> warnings;
   std::optional<ChunkNumber> ending;
   bool has_unfinished_batch = false;  // Its chunks are left out of `streams`.

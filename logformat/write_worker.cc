@@ -72,6 +72,7 @@ Result<> WriteWorker::perform(const task::WriteWarning& warning) {
 // An item that the reader would refuse ends the log here, where the user still hears of it.
 Result<> WriteWorker::perform(const task::WriteBatch& batch) {
   const auto invalid = std::ranges::find_if_not(batch.items, is_valid, &QueuedItem::item);
+  DREC_TRY(dictionary_.renew(chunks_));
   DREC_TRY(write_what_fits({batch.items.begin(), invalid}, std::max(batch.effort, least_effort_)));
   if (invalid == batch.items.end()) return {};
   return failure("an item of kind {} is out of the log's range; please report this as a bug",
@@ -110,7 +111,7 @@ Result<> WriteWorker::write_by_stream(std::span<const QueuedItem> items, Effort 
   for (const auto& [stream, group] : groups) {
     ChunkHead head = head_for(stream, group);
     if (stream != groups.rbegin()->first) head.flags = kBatchContinues;
-    DREC_TRY(chunks_.write(head, compressor_.compress(encoder_.encode(group), effort)));
+    DREC_TRY(chunks_.write(head, dictionary_.compress(encoder_.encode(group), effort)));
   }
   return {};
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "logformat/item_dictionary.h"
 #include "logformat/write_queue.h"
 
 namespace drec::logformat {
@@ -31,6 +32,7 @@ class WriteWorker {
   ChunkWriter chunks_;
   MessageEncoder encoder_;
   Compressor compressor_;
+  ItemDictionary dictionary_{compressor_};
   PieceCache cache_;
   FileEmbedder embedder_{chunks_, encoder_, compressor_, cache_};
 };
