@@ -15,7 +15,9 @@ namespace {
 constexpr std::size_t kBytesPerWrite = std::size_t{64} << 10;
 
 void append_text_line(std::string& lines, const Event& event) {
-  lines += fmt::format("{:>7} [{}] ", event.number, event.tid);
+  lines += event.tid == event.pid
+               ? fmt::format("{:>7} [{}] ", event.number, event.pid)
+               : fmt::format("{:>7} [{}/{}] ", event.number, event.pid, event.tid);
   lines += event.text;
   lines += '\n';
 }
@@ -54,7 +56,8 @@ Command dump_command() {
       .example = "drec dump --from 100 --to 120 test.drec",
       .options =
           {
-              {"--pid", "P", "Only the events of process P", store(filter->pid, parse_pid)},
+              {"--pid", "P", "Only the events of process P and its threads",
+               store(filter->pid, parse_pid)},
               {"--from", "N", "Start at event N", store(filter->from, parse_event_number)},
               {"--to", "N", "Stop after event N", store(filter->to, parse_event_number)},
           },

@@ -3,18 +3,13 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/output.h"
+#include "cli/process_tree.h"
 #include "cli/replaying.h"
 #include "cli/text.h"
 #include "drec/log.h"
 
 namespace drec::cli {
 namespace {
-
-std::string describe_command(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : " ") + shell_quoted(word);
-  return text;
-}
 
 std::string describe_log(const std::filesystem::path& log, const LogInfo& info) {
   std::string text;
@@ -33,6 +28,7 @@ std::string describe_log(const std::filesystem::path& log, const LogInfo& info) 
   row("size", fmt::format("{} of events, {} of files", describe_size(info.event_bytes),
                           describe_size(info.file_bytes)));
   for (const std::string& warning : info.warnings) row("warning", warning);
+  if (!info.process_tree.empty()) text += '\n' + describe_process_tree(info.process_tree);
   return text;
 }
 
@@ -52,7 +48,7 @@ Result<int> run(const Arguments& arguments, Console& console) {
 Command info_command() {
   return {
       .name = "info",
-      .summary = "Summarise a log without running it",
+      .summary = "Summarise a log and its processes without running it",
       .example = "drec info --json test.drec",
       .run = run,
   };

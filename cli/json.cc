@@ -51,6 +51,22 @@ Json json_of(const Divergence& divergence) {
           {"stack", json_of(divergence.stack)}};
 }
 
+// A flat list, since parsers refuse deep nesting.
+Json json_of(const std::vector<ProcessInfo>& tree) {
+  Json processes = Json::array();
+  for (const ProcessInfo& process : tree) {
+    const bool killed = process.ending && process.ending->kind == Ending::Kind::kKilled;
+    processes.push_back({{"pid", process.pid},
+                         {"parent_pid", process.parent ? Json(tree[*process.parent].pid) : Json()},
+                         {"parent_index", or_null(process.parent)},
+                         {"command", process.command},
+                         {"exit_status", exit_status_of(process.ending)},
+                         {"signal", killed ? Json(process.ending->code) : Json()},
+                         {"threads", process.threads}});
+  }
+  return processes;
+}
+
 std::string_view name_of(EventKind kind) {
   switch (kind) {
     case EventKind::kSyscall:
@@ -59,6 +75,8 @@ std::string_view name_of(EventKind kind) {
       return "instruction";
     case EventKind::kSignal:
       return "signal";
+    case EventKind::kSwitch:
+      return "switch";
     case EventKind::kExit:
       break;
   }
@@ -95,7 +113,8 @@ std::string json_line(const std::filesystem::path& log, const LogInfo& info) {
                   {"signals", info.signals},
                   {"positions", info.positions},
                   {"bytes", {{"events", info.event_bytes}, {"files", info.file_bytes}}},
-                  {"warnings", info.warnings}});
+                  {"warnings", info.warnings},
+                  {"process_tree", json_of(info.process_tree)}});
 }
 
 std::string json_line(const std::filesystem::path& log, const Replay& replayed) {

@@ -43,11 +43,6 @@ bool needs_no_quotes(char byte) {
          std::string_view{"_-+./,:@"}.find(byte) != std::string_view::npos;
 }
 
-std::string signal_name(int number) {
-  if (const char* name = sigabbrev_np(number)) return fmt::format("SIG{}", name);
-  return fmt::format("signal {}", number);
-}
-
 }  // namespace
 
 std::string harmless(std::string_view bytes) {
@@ -79,6 +74,17 @@ std::string shell_quoted(std::string_view bytes) {
   return fmt::format("{}'{}'", needs_escapes ? "$" : "", harmless(inside));
 }
 
+std::string describe_command(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : " ") + shell_quoted(word);
+  return text;
+}
+
+std::string describe_signal(int number) {
+  if (const char* name = sigabbrev_np(number)) return fmt::format("SIG{}", name);
+  return fmt::format("signal {}", number);
+}
+
 std::string describe_size(std::uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} bytes", bytes);
   const auto power = (std::bit_width(bytes) - 1) / 10;
@@ -95,7 +101,7 @@ std::string describe_ending(const Ending& ending) {
     case Ending::Kind::kExited:
       return fmt::format("the guest exited with status {}", ending.code);
     case Ending::Kind::kKilled:
-      return fmt::format("the guest was killed by {}", signal_name(ending.code));
+      return fmt::format("the guest was killed by {}", describe_signal(ending.code));
     case Ending::Kind::kTimedOut:
       return "the guest timed out and was ended at its --timeout";
     case Ending::Kind::kAborted:

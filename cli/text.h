@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "drec/ending.h"
 #include "drec/replay.h"
@@ -16,6 +17,12 @@ std::string harmless(std::string_view bytes);
 
 // One harmless word that a shell turns back into `bytes`.
 std::string shell_quoted(std::string_view bytes);
+
+// Harmless, and as a shell would take it.
+std::string describe_command(const std::vector<std::string>& words);
+
+// "SIGTERM", "signal 40".
+std::string describe_signal(int number);
 
 // "812 bytes", "1.5 MiB".
 std::string describe_size(std::uint64_t bytes);

@@ -54,6 +54,10 @@ std::string describe(const item::Switch& turn) {
   return fmt::format("--- switch to thread {} ---", raw(turn.tid));
 }
 
+Ending ending_of(const item::Exit& exit) {
+  return {exit.killed ? Ending::Kind::kKilled : Ending::Kind::kExited, exit.code};
+}
+
 const char* instruction_name(item::Instruction::Kind kind) {
   using Kind = item::Instruction::Kind;
   if (kind == Kind::kCpuid) return "cpuid";

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "drec/ending.h"
 #include "logformat/decoded_call.h"
 #include "logformat/items.h"
 
@@ -13,6 +14,8 @@ std::string describe(const item::Instruction& instruction);
 std::string describe(const item::Signal& signal);
 std::string describe(const item::Exit& exit);
 std::string describe(const item::Switch& turn);
+
+Ending ending_of(const item::Exit& exit);
 
 // "rdtsc", "rdtscp" or "cpuid".
 const char* instruction_name(item::Instruction::Kind kind);

@@ -1,10 +1,9 @@
-#include <map>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "drec/log.h"
 #include "logformat/chunk.h"
 #include "logformat/describe_event.h"
+#include "logformat/event_origins.h"
 #include "logformat/log_reader.h"
 #include "syscalls/describe.h"
 
@@ -22,7 +21,8 @@ class EventLister {
     const std::uint8_t* end = calls.records.data() + calls.records.size();
     RecordReader records{calls.records.data(), end};
     DecodedCall call;
-    for (std::uint32_t left = calls.count; left > 0; --left, ++event_.number) {
+    for (std::uint32_t left = calls.count; left > 0;
+         --left, ++event_.number, event_.position.reset()) {
       if (event_.number > filter_.to) return false;
       if (!decode_call(records, call) || (left == 1 && records.position() != end)) {
         return logformat::invalid_log(fmt::format("event {} is malformed", event_.number));
@@ -47,8 +47,11 @@ class EventLister {
   }
 
   Result<bool> operator()(const item::Exit& exit) {
-    const Ending ending{exit.killed ? Ending::Kind::kKilled : Ending::Kind::kExited, exit.code};
-    return offer(EventKind::kExit, "exit", describe(exit), ending.exit_status());
+    return offer(EventKind::kExit, "exit", describe(exit), ending_of(exit).exit_status());
+  }
+
+  Result<bool> operator()(const item::Switch& turn) {
+    return offer(EventKind::kSwitch, "switch", describe(turn));
   }
 
   Result<bool> operator()(const auto& /*consequence*/) { return true; }
@@ -74,23 +77,18 @@ class EventLister {
 Result<std::string> read_events(const std::filesystem::path& log, const EventFilter& filter,
                                 const std::function<bool(const Event&)>& visit) {
   const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
-  std::map<StreamId, Event> upcoming;  // What is known of each stream's next event.
+  logformat::EventOrigins origins;
   while (const std::optional<StreamItem> next = DREC_TRY(reader->next())) {
     if (next->first_event > filter.to) return std::string{};
-    Event& known = upcoming[next->stream];
-    if (const auto* start = std::get_if<item::StartProgram>(&next->item)) {
-      known.pid = raw(start->pid);
-      known.tid = raw(start->tid);
-    } else if (const auto* position = std::get_if<item::Position>(&next->item)) {
-      known.position = position->general.ip().value();
-    }
-    if (count_events(next->item) == 0) continue;
+    const std::optional<logformat::EventOrigin> origin = origins.follow(next->stream, next->item);
+    if (!origin || next->first_event + count_events(next->item) <= filter.from) continue;
+    if (filter.pid && *filter.pid != raw(origin->pid)) continue;
 
-    Event first = known;
-    known.position.reset();
+    Event first;
     first.number = next->first_event;
-    if (next->first_event + count_events(next->item) <= filter.from) continue;
-    if (filter.pid && *filter.pid != first.pid) continue;
+    first.pid = raw(origin->pid);
+    first.tid = raw(origin->tid);
+    if (origin->position) first.position = origin->position->value();
     const bool wants_more =
         DREC_TRY(std::visit(EventLister{filter, visit, std::move(first)}, next->item));
     if (!wants_more) return std::string{};

@@ -1,25 +1,20 @@
-#include <set>
-
 #include "base/error.h"
 #include "drec/log.h"
 #include "logformat/log_reader.h"
+#include "logformat/process_tree.h"
 
 namespace drec {
 
 Result<LogInfo> read_info(const std::filesystem::path& log) {
   const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
   LogInfo info;
-  std::set<RecordedTid> processes;
-  std::set<RecordedTid> threads;
+  logformat::ProcessTree tree;
   while (const std::optional<StreamItem> next = DREC_TRY(reader->next())) {
     info.events += count_events(next->item);
     if (const auto* calls = std::get_if<item::Calls>(&next->item); calls && calls->fast_path) {
       info.fast_path_events += calls->count;
     }
-    if (const auto* start = std::get_if<item::StartProgram>(&next->item)) {
-      processes.insert(start->pid);
-      threads.insert(start->tid);
-    }
+    tree.follow(next->stream, next->item);
     if (std::holds_alternative<item::Signal>(next->item)) ++info.signals;
     if (std::holds_alternative<item::Position>(next->item)) ++info.positions;
   }
@@ -27,8 +22,9 @@ Result<LogInfo> read_info(const std::filesystem::path& log) {
   info.command = reader->header().command;
   info.directory = reader->header().directory;
   info.ending = reader->ending();
-  info.processes = processes.size();
-  info.threads = threads.size();
+  info.process_tree = std::move(tree).finish();
+  info.processes = info.process_tree.size();
+  for (const ProcessInfo& process : info.process_tree) info.threads += process.threads;
   info.event_bytes = reader->event_bytes();
   info.file_bytes = reader->file_bytes();
   info.warnings = DREC_TRY(reader->warnings());

@@ -115,6 +115,10 @@ class Info(DrecTest):
         self.assertLessEqual(sum(sizes.values()), self.log.stat().st_size)
         self.assertLess(info.pop("fast_path_events"), events)
         self.assertGreater(info.pop("format_version"), 0)
+        [process] = info.pop("process_tree")
+        self.assertGreater(process.pop("pid"), 0)
+        self.assertEqual(process, {"parent_pid": None, "parent_index": None, "command": command,
+                                   "exit_status": 4, "signal": None, "threads": 1})
         self.assertEqual(info, {
             "log": LOG, "command": command, "directory": str(self.folder), "exit_status": 4,
             "truncation": None, "processes": 1, "threads": 1, "signals": 1, "positions": 0,

@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "logformat/chunk.h"
 #include "logformat/decoded_call.h"
 #include "logformat/describe_event.h"
+#include "logformat/event_origins.h"
 #include "logformat/message_decoder.h"
 #include "logformat/message_encoder.h"
+#include "logformat/process_tree.h"
 #include "tests/logformat/sample_logs.h"
 
 namespace drec::test {
@@ -21,6 +24,8 @@ std::uint32_t any_half() { return static_cast<std::uint32_t>(any_word()); }
 std::int32_t any_int() { return static_cast<std::int32_t>(any_word()); }
 std::int32_t any_signal() { return static_cast<std::int32_t>(1 + below(64)); }
 bool any_flag() { return below(2) == 1; }
+RecordedTid any_tid() { return RecordedTid{any_int()}; }
+StreamId any_stream() { return StreamId{any_half() % logformat::kMaxSubjects}; }
 std::uint64_t any_size() { return any_word() >> 2; }
 GuestAddress any_address() { return GuestAddress{any_word() >> 1}; }
 Range any_range() { return {any_address(), any_size()}; }
@@ -49,9 +54,9 @@ item::Position any_position() {
 
 // Of every kind but After. An OpenFile names content 0.
 Item any_item() {
-  static_assert(std::variant_size_v<Item> == 26, "add the new kind here");
+  static_assert(std::variant_size_v<Item> == 31, "add the new kind here");
   const FileId file{any_half()};
-  switch (below(25)) {
+  switch (below(30)) {
     case 0:
       return item::Calls{static_cast<std::uint32_t>(1 + below(9)), any_flag(), any_word(),
                          noise(9 + below(99))};
@@ -69,12 +74,12 @@ Item any_item() {
       return item::Signal{static_cast<item::Signal::Origin>(below(2)), any_signal(), any_int(),
                           any_address(), any_word()};
     case 3:
-      return item::Exit{any_flag(), any_signal()};
+      return item::Exit{any_tid(), any_flag(), any_signal()};
     case 4:
-      return item::StartProgram{RecordedTid{any_int()}, RecordedTid{any_int()}, any_text(),
-                                any_flag()};
+      return item::StartProgram{
+          any_tid(), any_tid(), any_text(), any_flag(), {any_text(), "", any_text()}};
     case 5:
-      return item::LeaveByExec{};
+      return item::LeaveByExec{any_tid(), any_stream()};
     case 6:
       return item::MapMemory{any_range(),
                              any_int(),
@@ -116,6 +121,16 @@ Item any_item() {
       return item::CpuTime{any_word()};
     case 23:
       return any_position();
+    case 24:
+      return item::Switch{any_tid(), any_tid()};
+    case 25:
+      return item::EnterCall{noise(1 + below(99), any_word()), any_word()};
+    case 26:
+      return item::StartTask{any_tid(), any_tid(), any_tid(), any_registers().general};
+    case 27:
+      return item::EndTask{any_tid()};
+    case 28:
+      return item::Fork{any_stream()};
     default:
       return item::Digest{any_word(), any_word(), {{any_address(), any_half()}}};
   }
@@ -127,14 +142,14 @@ using Appends = std::vector<std::pair<StreamId, Item>>;
 // An After waits only for what was appended before it, as in a recording.
 Appends any_appends() {
   Appends appends;
-  std::array<std::uint64_t, kStreams> events{};
+  std::array<std::uint64_t, kStreams> items{};
   for (std::uint64_t left = below(60); left > 0; --left) {
     const auto stream = static_cast<std::uint32_t>(below(kStreams));
     const auto target = static_cast<std::uint32_t>(below(kStreams));
-    const Item item = below(3) == 0 ? item::After{StreamId{target},
-                                                  events[target] - below(events[target] / 2 + 1)}
-                                    : any_item();
-    events[stream] += count_events(item);
+    const Item item =
+        below(3) == 0 ? item::After{StreamId{target}, items[target] - below(items[target] / 2 + 1)}
+                      : any_item();
+    ++items[stream];
     appends.emplace_back(StreamId{stream}, item);
   }
   return appends;
@@ -144,11 +159,11 @@ Appends any_appends() {
 std::vector<StreamItem> in_fixed_order(std::span<const Appends::value_type> appends) {
   std::array<std::vector<Item>, kStreams> streams;
   for (const auto& [stream, item] : appends) streams[raw(stream)].push_back(item);
-  std::array<std::uint64_t, kStreams> events{};
+  std::array<std::uint64_t, kStreams> given{};
   const auto can_go = [&](const std::vector<Item>& items) {
     if (items.empty()) return false;
     const auto* after = std::get_if<item::After>(&items.front());
-    return after == nullptr || events[raw(after->stream)] >= after->events;
+    return after == nullptr || given[raw(after->stream)] >= after->items;
   };
   std::vector<StreamItem> order;
   for (std::uint64_t next_event = 1;;) {
@@ -158,7 +173,7 @@ std::vector<StreamItem> in_fixed_order(std::span<const Appends::value_type> appe
     for (; can_go(*items); items->erase(items->begin())) {
       order.push_back({StreamId{stream}, next_event, items->front()});
       next_event += count_events(items->front());
-      events[stream] += count_events(items->front());
+      ++given[stream];
     }
   }
 }
@@ -225,8 +240,9 @@ TEST_CASE("a log never exceeds its size limit, and is closed within it") {
   const ScratchFolder folder;
   CHECK(rc::check([&] {
     Appends appends = any_appends();
-    std::erase_if(appends,
-                  [](auto& next) { return std::holds_alternative<item::OpenFile>(next.second); });
+    for (auto& [stream, item] : appends) {
+      if (std::holds_alternative<item::OpenFile>(item)) item = item::CloseFile{};
+    }
     const std::uint64_t limit = 1500 + below(3000);
     const auto writer = start_log(folder / "log", {.max_size = limit});
     for (const auto& [stream, item] : appends) writer->append(stream, item);
@@ -250,6 +266,36 @@ TEST_CASE("a message with a good checksum and wrong bytes is decoded or refused"
       message[below(message.size())] = static_cast<std::uint8_t>(any_word());
     const Result<std::vector<Item>> decoded = logformat::decode_items(message);
     if (!decoded) RC_ASSERT(decoded.error().kind == ErrorKind::kBadLog);
+  }));
+}
+
+// With so few names that they meet in every way, most of them senseless.
+Item any_item_about_tasks() {
+  const auto tid = [] { return RecordedTid{static_cast<std::int32_t>(below(3))}; };
+  const StreamId stream{static_cast<std::uint32_t>(below(kStreams))};
+  const std::array<Item, 6> items{item::StartProgram{tid(), tid(), "program"},
+                                  item::StartTask{tid(), tid(), tid()},
+                                  item::Switch{tid(), tid()},
+                                  item::Fork{stream},
+                                  item::LeaveByExec{tid(), stream},
+                                  item::Exit{tid()}};
+  return items[below(items.size())];
+}
+
+TEST_CASE("whatever a log says of tasks, each event has an origin and the processes form a tree") {
+  CHECK(rc::check([] {
+    logformat::ProcessTree tree;
+    logformat::EventOrigins origins;
+    for (std::uint64_t left = below(40); left > 0; --left) {
+      const StreamId stream{static_cast<std::uint32_t>(below(kStreams))};
+      const Item item = any_item_about_tasks();
+      tree.follow(stream, item);
+      RC_ASSERT(origins.follow(stream, item).has_value() == (count_events(item) > 0));
+    }
+    const std::vector<ProcessInfo> processes = std::move(tree).finish();
+    for (std::size_t i = 0; i < processes.size(); ++i) {
+      RC_ASSERT(processes[i].threads > 0 && (!processes[i].parent || *processes[i].parent < i));
+    }
   }));
 }
 

@@ -8,7 +8,6 @@
 #include "logformat/chunk_table.h"
 #include "logformat/chunk_writer.h"
 #include "logformat/message_encoder.h"
-#include "logformat/packed_record.h"
 #include "tests/logformat/sample_logs.h"
 
 namespace drec::test {
@@ -123,7 +122,7 @@ TEST_CASE("an index of several chunks is read") {
   CHECK(must(read_log(folder / "log")).truncation.empty());
 }
 
-TEST_CASE("what waits for an event or a file that the log lacks is never delivered") {
+TEST_CASE("what waits for an item or a file that the log lacks is never delivered") {
   const ScratchFolder folder;
   for (const Item& stuck : {Item{item::After{StreamId{1}, 1}}, Item{item::After{kStream, 2}},
                             Item{item::OpenFile{{}, ContentId{5}, "file"}}}) {
@@ -181,6 +180,10 @@ TEST_CASE("a chunk with a good checksum and bad content is an error") {
   CHECK(contains(refusal_with(items, message_of(marked_event(1))), "miscounts"));
   CHECK(contains(refusal_with(items, noise(64)), "malformed"));
   CHECK(contains(refusal_with(items, noise(64), logformat::Codec::kZstd), "decompress"));
+  constexpr auto kWithDictionary = logformat::Codec::kZstdWithDictionary;
+  CHECK(contains(refusal_with(items, noise(64), kWithDictionary), "lacks its dictionary"));
+  CHECK(contains(refusal_with({.kind = ChunkKind::kDictionary}, noise(64), kWithDictionary),
+                 "out of range"));
   CHECK(contains(refusal_with({.kind = ChunkKind::kHeader}, {}), "out of order"));
   CHECK(contains(refusal_with({.kind = ChunkKind{99}}, {}), "newer drec"));
 
@@ -189,16 +192,6 @@ TEST_CASE("a chunk with a good checksum and bad content is an error") {
   Bytes unknown = message_of(item::LeaveByExec{});
   unknown[kFirstUnionTag] = 200;
   CHECK(contains(refusal_with(items, unknown), "an item of an unknown kind; a newer drec"));
-}
-
-Item calls_without_data(const std::vector<std::pair<Call, std::int64_t>>& calls) {
-  Bytes records(100 * calls.size());
-  std::uint8_t* end = records.data();
-  for (const auto& [call, result] : calls) {
-    end = packed::put_end(packed::put_outcome(packed::put_head(end, {call, 1}), {0, result}));
-  }
-  records.resize(end - records.data());
-  return item::Calls{static_cast<std::uint32_t>(calls.size()), true, 0, records};
 }
 
 void write_two_programs(const fs::path& path) {
@@ -211,38 +204,17 @@ void write_two_programs(const fs::path& path) {
            calls_without_data({{{SYS_close, {3}}, 0}, {{SYS_close, {4}}, -EBADF}}),
            item::Instruction{.address = {}, .eax = 1, .edx = 1},
            item::Signal{item::Signal::Origin::kFault, SIGSEGV, 1, GuestAddress{16}},
-           item::Exit{true, SIGSEGV}}) {
+           item::Exit{RecordedTid{10}, true, SIGSEGV}}) {
     writer->append(kStream, item);
   }
   for (const Item& item : std::initializer_list<Item>{
-           item::After{kStream, 5}, item::StartProgram{RecordedTid{20}, RecordedTid{21}, "/second"},
-           calls_without_data({{{SYS_exit_group, {7}}, 0}}), item::Exit{false, 7}}) {
+           item::After{kStream, 6}, item::StartProgram{RecordedTid{20}, RecordedTid{21}, "/second"},
+           calls_without_data({{{SYS_exit_group, {7}}, 0}}),
+           item::Exit{RecordedTid{20}, false, 7}}) {
     writer->append(StreamId{1}, item);
   }
   writer->warn("a warning");
   must(writer->finish({Ending::Kind::kKilled, SIGSEGV}));
-}
-
-std::vector<Event> events_of(const fs::path& log, const EventFilter& filter = {}) {
-  std::vector<Event> events;
-  const auto keep = [&](const Event& event) {
-    events.push_back(event);
-    return true;
-  };
-  CHECK(must(read_events(log, filter, keep)).empty());
-  return events;
-}
-
-TEST_CASE("a log of format version 1 stays readable") {
-  // Never replace this file: it stands for the logs that users have kept.
-  const fs::path path = fs::path{__FILE__}.parent_path() / "version_1.bin";
-  const LogInfo info = must(read_info(path));
-  CHECK(info.format_version == 1);
-  CHECK((info.command == kHeader.command));
-  CHECK(info.truncation.empty());
-  CHECK(events_of(path).size() == 7);
-  CHECK(
-      (must(read_log(path)).files.at(0) == std::string(5000, 'x') + std::string(9000, '\0') + "y"));
 }
 
 TEST_CASE("read_info sums a log up") {

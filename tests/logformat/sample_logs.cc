@@ -7,6 +7,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "logformat/packed_record.h"
 
 namespace drec::test {
 
@@ -53,6 +54,26 @@ std::string noise_text(std::size_t size, std::uint64_t seed) {
 
 Item marked_event(std::uint64_t mark, std::size_t size) {
   return item::Calls{1, false, mark, noise(size, mark)};
+}
+
+Item calls_without_data(const std::vector<std::pair<Call, std::int64_t>>& calls) {
+  Bytes records(100 * calls.size());
+  std::uint8_t* end = records.data();
+  for (const auto& [call, result] : calls) {
+    end = packed::put_end(packed::put_outcome(packed::put_head(end, {call, 1}), {0, result}));
+  }
+  records.resize(end - records.data());
+  return item::Calls{static_cast<std::uint32_t>(calls.size()), true, 0, records};
+}
+
+std::vector<Event> events_of(const std::filesystem::path& log, const EventFilter& filter) {
+  std::vector<Event> events;
+  const auto keep = [&](const Event& event) {
+    events.push_back(event);
+    return true;
+  };
+  CHECK(must(read_events(log, filter, keep)).empty());
+  return events;
 }
 
 bool eventually(const std::function<bool()>& condition) {

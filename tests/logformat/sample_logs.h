@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "drec/log.h"
 #include "logformat/log_reader.h"
 #include "logformat/log_writer.h"
+#include "syscalls/call.h"
 #include "tests/support/must.h"
 #include "tests/support/scratch_folder.h"
 
@@ -35,6 +37,12 @@ std::string noise_text(std::size_t size, std::uint64_t seed = 1);
 
 // One event, told from others by `mark`.
 Item marked_event(std::uint64_t mark, std::size_t size = 8);
+
+// Each call has one argument, and comes with its result.
+Item calls_without_data(const std::vector<std::pair<Call, std::int64_t>>& calls);
+
+// Of a log that must be whole.
+std::vector<Event> events_of(const std::filesystem::path& log, const EventFilter& filter = {});
 
 // Without a timed assertion: only a condition that never comes true fails.
 bool eventually(const std::function<bool()>& condition);

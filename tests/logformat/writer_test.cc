@@ -120,7 +120,8 @@ TEST_CASE("a size limit too small for the header leaves an empty file") {
 
 TEST_CASE("an item that the reader would refuse aborts the log just before it") {
   const ScratchFolder folder;
-  for (const Item& bad : {Item{item::Calls{}}, Item{item::Exit{true, 0}},
+  for (const Item& bad : {Item{item::Calls{}}, Item{item::Exit{{}, true, 0}},
+                          Item{item::EnterCall{}}, Item{item::Fork{StreamId{UINT32_MAX}}},
                           Item{item::UnmapMemory{{GuestAddress{UINT64_MAX}, 2}}},
                           Item{item::ResizeFile{{}, UINT64_MAX}},
                           Item{item::Output{{}, Bytes(item::kMaxBytes + 1)}}}) {

@@ -1,0 +1,104 @@
+#include "logformat/process_tree.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "logformat/describe_event.h"
+
+namespace drec::logformat {
+namespace {
+
+// Each child gets a copy, so the limit is kept even if the log does not keep it.
+std::vector<std::string> command_of(const item::StartProgram& start) {
+  std::size_t room = item::StartProgram::kMaxArgumentBytes;
+  if (start.arguments.empty()) return {start.path.substr(0, room)};
+  std::vector<std::string> words;
+  for (const std::string& argument : start.arguments) {
+    if (room == 0) break;
+    words.push_back(argument.substr(0, room));
+    room -= std::max<std::size_t>(words.back().size(), 1);
+  }
+  return words;
+}
+
+}  // namespace
+
+void ProcessTree::follow(StreamId id, const Item& item) {
+  std::visit(
+      [&](const auto& kind) {
+        if constexpr (requires(ProcessTree & tree, Stream & stream) { tree.apply(stream, kind); }) {
+          Stream& stream = streams_[id];
+          apply(stream, kind);
+          if (stream.residents.empty() && !stream.expected) streams_.erase(id);
+        }
+      },
+      item);
+}
+
+// A log that is cut off may have a Fork, and not the stream that names the child.
+std::vector<ProcessInfo> ProcessTree::finish() && {
+  std::vector<ProcessInfo> known;
+  std::vector<Index> places;
+  for (ProcessInfo& process : processes_) {
+    places.push_back(known.size());
+    if (process.threads == 0) continue;
+    if (process.parent) process.parent = places[*process.parent];
+    known.push_back(std::move(process));
+  }
+  return known;
+}
+
+void ProcessTree::apply(Stream& stream, const item::StartProgram& start) {
+  processes_[resident(stream, start.pid)].command = command_of(start);
+  stream.current = start.pid;
+}
+
+void ProcessTree::apply(Stream& stream, const item::StartTask& start) {
+  if (stream.residents.empty()) stream.current = start.pid;
+  const bool is_thread = stream.residents.contains(start.pid);
+  const Index process = resident(stream, start.pid, start.parent);
+  if (is_thread) ++processes_[process].threads;
+}
+
+void ProcessTree::apply(Stream& stream, const item::Switch& turn) { stream.current = turn.pid; }
+
+void ProcessTree::apply(Stream& stream, const item::Fork& fork) {
+  streams_[fork.copy].expected = add_child(stream, stream.current);
+}
+
+void ProcessTree::apply(Stream& stream, const item::LeaveByExec& leave) {
+  const Index process = resident(stream, leave.pid);
+  stream.residents.erase(leave.pid);
+  streams_[leave.next].expected = process;
+}
+
+void ProcessTree::apply(Stream& stream, const item::Exit& exit) {
+  processes_[resident(stream, exit.pid)].ending = ending_of(exit);
+  stream.residents.erase(exit.pid);
+}
+
+ProcessTree::Index ProcessTree::add_child(const Stream& stream, RecordedTid parent) {
+  ProcessInfo child;
+  if (const auto found = stream.residents.find(parent); found != stream.residents.end()) {
+    child.parent = found->second;
+    child.command = processes_[found->second].command;
+  }
+  processes_.push_back(std::move(child));
+  return processes_.size() - 1;
+}
+
+// A pid that is new to the stream is that of the expected process, or else of a child of `parent`.
+ProcessTree::Index ProcessTree::resident(Stream& stream, RecordedTid pid, RecordedTid parent) {
+  if (const auto found = stream.residents.find(pid); found != stream.residents.end()) {
+    return found->second;
+  }
+  const std::optional<Index> expected = std::exchange(stream.expected, std::nullopt);
+  const Index index = expected ? *expected : add_child(stream, parent);
+  ProcessInfo& process = processes_[index];
+  process.pid = raw(pid);
+  process.threads = std::max<std::uint64_t>(process.threads, 1);
+  stream.residents.emplace(pid, index);
+  return index;
+}
+
+}  // namespace drec::logformat
