@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "cli/command.h"
 #include "cli/replaying.h"
@@ -46,17 +48,40 @@ Result<> drop_variable(const std::string& name, RecordOptions& options) {
   return {};
 }
 
+// A short wait passes in silence.
+class LingerNotice {
+ public:
+  void show_once_due(Console& console) {
+    const Clock::time_point now = Clock::now();
+    if (!due_) due_ = now + std::chrono::seconds{1};
+    if (now < *due_ || std::exchange(shown_, true)) return;
+    console.note("the first process has ended; waiting for the other processes (see --linger)");
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::optional<Clock::time_point> due_;
+  bool shown_ = false;
+};
+
 // Warnings wait for the guest's end, since it may be in the middle of a line or of a screen.
 Result<Recording> record_and_report(RecordOptions options, Console& console) {
   std::optional<SignalRelay> relay;
+  LingerNotice notice;
   std::vector<std::string> warnings;
   options.on_start = [&](int pid) { relay.emplace(pid, options.timeout); };
   options.on_stop = [&](int signal) { relay->stop_with_guest(signal); };
   options.on_warning = [&](const std::string& warning) { warnings.push_back(warning); };
+  options.on_linger = [&] {
+    if (!relay->linger()) return false;
+    notice.show_once_due(console);
+    return true;
+  };
 
   Result<Recording> recording = record(options);
-  relay
-      .reset();  // A write to the terminal that raised a handled SIGTTOU would be retried for ever.
+  // A write to the terminal that raised a handled SIGTTOU would be retried for ever.
+  relay.reset();
   if (recording) console.report_ending(recording->ending);
   for (const std::string& warning : warnings) console.warning(warning);
   return recording;
@@ -129,6 +154,8 @@ Command record_command() {
                store(options.log, parse_path)},
               {"--timeout", "T", "End the guest after T (500ms, 30s, 2m); exit 124",
                store(options.timeout, parse_duration)},
+              {"--linger", "T", "Let other processes outlive the first by T (5s), or forever",
+               store(options.linger, parse_patience)},
               {"--keep", "WHEN", "Keep the log always (the default) or on-failure",
                store(settings->keep, parse_keep)},
               {"--verify", "", "Replay the log at once; exit 125 if it diverges",

@@ -28,9 +28,15 @@ constexpr std::array kFromTerminal = {SIGINT, SIGQUIT, SIGTSTP, SIGWINCH};
 // A terminal that hangs up sends these to the leader of its session alone.
 constexpr std::array kFromHangUp = {SIGHUP, SIGCONT};
 
-std::atomic<pid_t> guest{0};
+constexpr std::array kAskToEnd = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
+constexpr pid_t kReaped = 0;
+
+std::atomic<pid_t> first_process{kReaped};
 std::atomic<pid_t> latest_watcher{-1};
 std::atomic<bool> handled_sigcont{false};
+std::atomic<bool> asked_to_end{false};
+std::atomic<bool> asked_to_stop{false};
 
 bool is_among(const auto& numbers, int number) {
   return std::ranges::find(numbers, number) != numbers.end();
@@ -40,29 +46,52 @@ bool was_sent_by_process(const siginfo_t& info) {
   return info.si_code == SI_USER || info.si_code == SI_QUEUE || info.si_code == SI_TKILL;
 }
 
-bool is_meant_for_guest(const siginfo_t& info) {
-  if (was_sent_by_process(info)) {
-    // SIGPIPE and SIGXFSZ name the writer as their sender.
-    return info.si_pid != guest && info.si_pid != getpid() && info.si_pid != latest_watcher;
-  }
+bool can_wait_for(pid_t pid, int kinds) {
+  siginfo_t ignored{};
+  return pid > 0 && waitid(P_PID, pid, &ignored, WEXITED | WNOHANG | WNOWAIT | kinds) == 0;
+}
+
+// __WCLONE leaves out the children that drec inherited, but never a process that it traces.
+bool is_recorded(pid_t pid) { return can_wait_for(pid, __WCLONE); }
+
+// Once it has been reaped, its pid may be another process's.
+bool guest_exists(pid_t guest) { return can_wait_for(guest, __WALL); }
+
+bool came_from_within(const siginfo_t& info, pid_t guest) {
+  if (!was_sent_by_process(info)) return false;
+  // SIGPIPE and SIGXFSZ name the writer as their sender.
+  const pid_t sender = info.si_pid;
+  return (sender == guest && guest != kReaped) || sender == getpid() || sender == latest_watcher ||
+         is_recorded(sender);
+}
+
+bool is_meant_for_guest(const siginfo_t& info, pid_t guest) {
+  if (was_sent_by_process(info)) return true;
   if (is_among(kFromHangUp, info.si_signo)) return getsid(0) == getpid();
   // In drec's place the guest would lead the group, and so could not have left it.
   return is_among(kFromTerminal, info.si_signo) && getpgrp() == getpid() &&
          getpgid(guest) != getpid();
 }
 
-// Once the guest has been reaped, its pid may be another process's.
-bool guest_exists() {
-  siginfo_t ignored{};
-  return waitid(P_PID, guest, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
-}
-
 // Only a queued signal may keep its sender's name, along with its value.
-void pass_on(const siginfo_t& info) {
+void pass_on(const siginfo_t& info, pid_t guest) {
   if (info.si_code == SI_QUEUE) {
-    syscall(SYS_rt_sigqueueinfo, guest.load(), info.si_signo, &info);
+    syscall(SYS_rt_sigqueueinfo, guest, info.si_signo, &info);
   } else {
     kill(guest, info.si_signo);
+  }
+}
+
+void act_on(const siginfo_t& info) {
+  const pid_t guest = first_process;
+  if (came_from_within(info, guest)) return;
+  if (!guest_exists(guest)) {
+    if (is_among(kAskToEnd, info.si_signo)) asked_to_end = true;
+    if (info.si_signo == SIGTSTP || info.si_signo == SIGCONT) {
+      asked_to_stop = info.si_signo == SIGTSTP;
+    }
+  } else if (is_meant_for_guest(info, guest)) {
+    pass_on(info, guest);
   }
 }
 
@@ -72,8 +101,8 @@ void relay(int number, siginfo_t* info, void* /*context*/) {
   if (!was_sent_by_process(*info) && is_among(kAimedAtDrec, number)) {
     std::signal(number, SIG_DFL);
     std::raise(number);
-  } else if (is_meant_for_guest(*info) && guest_exists()) {
-    pass_on(*info);
+  } else {
+    act_on(*info);
   }
   if (number == SIGCONT) handled_sigcont = true;
   errno = saved;
@@ -115,7 +144,9 @@ void wait_for_sigcont_to_be_relayed() {
 
 SignalRelay::SignalRelay(int guest_pid, std::optional<std::chrono::nanoseconds> timeout)
     : timeout_(timeout) {
-  guest = guest_pid;
+  first_process = guest_pid;
+  asked_to_end = false;
+  asked_to_stop = false;
   struct sigaction action {};
   action.sa_sigaction = relay;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
@@ -134,7 +165,17 @@ SignalRelay::~SignalRelay() {
 }
 
 void SignalRelay::stop_with_guest(int number) const {
-  const StopWatcher watcher{guest, time_left()};
+  if (const pid_t guest = first_process; guest != kReaped) stop(number, guest);
+}
+
+bool SignalRelay::linger() const {
+  first_process = kReaped;
+  if (asked_to_stop.exchange(false)) stop(SIGTSTP, std::nullopt);
+  return !asked_to_end;
+}
+
+void SignalRelay::stop(int number, std::optional<int> guest_pid) const {
+  const StopWatcher watcher{guest_pid, time_left()};
   latest_watcher = watcher.pid();
   admit(SIGCONT);  // Stopping would discard one that has yet to be passed on.
   if (watcher.stop_is_over()) return;

@@ -10,9 +10,9 @@
 namespace drec::cli {
 
 // While it exists, no signal that can be caught ends or stops drec, except for drec's own faults.
-// One that another process sent is passed on to the guest. Those from the terminal are not: the
-// guest has them already. SIGCHLD, and signals that drec was started to ignore, are left alone.
-// At most one may exist at a time.
+// One that another process sent is passed on to the guest's first process. Those from the terminal
+// are not: the guest has them already. SIGCHLD, and signals that drec was started to ignore, are
+// left alone. At most one may exist at a time.
 class SignalRelay {
  public:
   SignalRelay(int guest_pid, std::optional<std::chrono::nanoseconds> timeout);
@@ -24,7 +24,12 @@ class SignalRelay {
   // continued, the guest is killed, or its time is up.
   void stop_with_guest(int number) const;
 
+  // For RecordOptions::on_linger. From now on nobody is left to pass signals to, so they act on the
+  // wait: SIGTSTP stops drec here, and this is false after SIGINT, SIGTERM, SIGHUP or SIGQUIT.
+  bool linger() const;
+
  private:
+  void stop(int number, std::optional<int> guest_pid) const;
   std::optional<std::chrono::nanoseconds> time_left() const;
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

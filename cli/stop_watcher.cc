@@ -36,8 +36,9 @@ bool ends_stop(std::string_view hex_set) {
 
 }  // namespace
 
-StopWatcher::StopWatcher(pid_t guest, std::optional<std::chrono::nanoseconds> patience)
-    : status_file_(fmt::format("/proc/{}/status", guest)) {
+StopWatcher::StopWatcher(std::optional<pid_t> guest,
+                         std::optional<std::chrono::nanoseconds> patience)
+    : status_file_(guest ? fmt::format("/proc/{}/status", *guest) : "") {
   const pid_t drec = getpid();
   pid_ = fork();
   if (pid_ == 0) watch(drec, patience);

@@ -15,7 +15,8 @@ namespace drec::cli {
 // blocked.
 class StopWatcher {
  public:
-  StopWatcher(pid_t guest, std::optional<std::chrono::nanoseconds> patience);
+  // Without a guest, only the time counts.
+  StopWatcher(std::optional<pid_t> guest, std::optional<std::chrono::nanoseconds> patience);
   StopWatcher(const StopWatcher&) = delete;
   StopWatcher& operator=(const StopWatcher&) = delete;
   ~StopWatcher();
@@ -29,7 +30,7 @@ class StopWatcher {
  private:
   [[noreturn]] void watch(pid_t drec, std::optional<std::chrono::nanoseconds> patience) const;
 
-  std::string status_file_;
+  std::string status_file_;  // Empty without a guest.
   pid_t pid_ = -1;
 };
 

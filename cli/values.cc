@@ -51,7 +51,7 @@ std::optional<Integer> parse_integer(std::string_view text) {
   return value;
 }
 
-// A decimal number times its unit, rounded down, if that lies between 1 and `max`.
+// A decimal number times its unit, rounded down, if that is at most `max`.
 std::optional<std::uint64_t> parse_quantity(std::string_view text, std::span<const Unit> units,
                                             std::uint64_t max) {
   std::string digits{text.substr(0, text.find_first_not_of("0123456789."))};
@@ -68,7 +68,7 @@ std::optional<std::uint64_t> parse_quantity(std::string_view text, std::span<con
 
   __uint128_t value = static_cast<__uint128_t>(*number) * unit->factor;
   for (; decimals > 0; --decimals) value /= 10;
-  if (value == 0 || value > max) return std::nullopt;
+  if (value > max) return std::nullopt;
   return static_cast<std::uint64_t>(value);
 }
 
@@ -76,8 +76,16 @@ std::optional<std::uint64_t> parse_quantity(std::string_view text, std::span<con
 
 Result<std::chrono::nanoseconds> parse_duration(std::string_view text) {
   const auto count = parse_quantity(text, kDurationUnits, kMaxDuration);
-  if (!count) return bad_value(text, "a duration such as 500ms, 30s or 2m (above 0, to 100 years)");
+  if (!count || *count == 0)
+    return bad_value(text, "a duration such as 500ms, 30s or 2m (above 0, to 100 years)");
   return std::chrono::nanoseconds{*count};
+}
+
+Result<std::optional<std::chrono::nanoseconds>> parse_patience(std::string_view text) {
+  if (text == "forever") return {std::nullopt};
+  const auto count = parse_quantity(text, kDurationUnits, kMaxDuration);
+  if (!count) return bad_value(text, "forever, or a duration such as 0, 500ms, 30s or 2m");
+  return std::optional{std::chrono::nanoseconds{*count}};
 }
 
 Result<std::uint64_t> parse_size(std::string_view text) {
@@ -86,7 +94,8 @@ Result<std::uint64_t> parse_size(std::string_view text) {
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   }
   const auto size = parse_quantity(lower, kSizeUnits, kMaxSize);
-  if (!size) return bad_value(text, "a size such as 64M or 2GiB (above 0, below 8 EiB)");
+  if (!size || *size == 0)
+    return bad_value(text, "a size such as 64M or 2GiB (above 0, below 8 EiB)");
   return *size;
 }
 

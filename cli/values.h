@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 #include "drec/result.h"
@@ -12,6 +13,9 @@ namespace drec::cli {
 
 // "500ms", "30s", "2m", "1.5h" or plain seconds. More than zero, and at most a hundred years.
 Result<std::chrono::nanoseconds> parse_duration(std::string_view text);
+
+// A duration, which may also be zero, or nothing for "forever".
+Result<std::optional<std::chrono::nanoseconds>> parse_patience(std::string_view text);
 
 // Plain bytes, or as in coreutils: "64M" and "64MiB" count in 1024s, "64MB" in 1000s.
 Result<std::uint64_t> parse_size(std::string_view text);

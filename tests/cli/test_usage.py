@@ -47,6 +47,7 @@ class Usage(DrecTest):
             "--timeout": ["", "0", "-1", "+1", "1x", "s", ".", "1.2.3", "1e3", "nan", "1 s", "1S",
                           "876001h", "18446744073709551616"],
             "--max-size": ["", "0", "-1", "M", "1Q", "1MiBs", "0x10", "8388608T", "16777217T"],
+            "--linger": ["", "-1", "s", "never", "Forever", "876001h"],
             "--keep": ["never"],
             "--drop-env": ["", "A=B"],
             "-o": [""],
@@ -68,6 +69,11 @@ class Usage(DrecTest):
             with self.subTest(duration=duration, size=size):
                 self.record(["true"], "--timeout", duration, f"--max-size={size}")
                 self.record(["true"], f"--timeout={duration}", "--max-size", size)
+
+    def test_linger_may_be_zero_or_forever(self):
+        for patience in "0", "0s", "500ms", "forever":
+            with self.subTest(patience):
+                self.record(["true"], "--linger", patience)
 
     def test_all_after_the_first_plain_word_belongs_to_the_guest(self):
         words = ["--help", "-o", "x", "--", "--quiet", "[a,b]", "++", "", "replay"]
