@@ -15,7 +15,7 @@ static int child_main(void* ending) {
   volatile pid_t* page = mmap(NULL, PAGE, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   *page = getpid();
   mapped = page;
-  for (int i = 0; i < 100000 || (long)ending == IS_KILLED; i += i < 100000) counter++;
+  for (long i = 0; i < 100000 || (long)ending == IS_KILLED; i++) counter++;
   if ((long)ending == EXECS) execl(program, program, "again", NULL);
   return 3;
 }

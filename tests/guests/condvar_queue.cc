@@ -15,6 +15,7 @@ int main() {
   std::condition_variable has_room, has_item;
   std::deque<int> queue;
   std::vector<std::jthread> producers;
+  producers.reserve(4);
   for (int name = 0; name < 4; name++)
     producers.emplace_back([&, name] {
       for (int i = 0; i < 50; i++) {

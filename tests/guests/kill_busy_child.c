@@ -15,7 +15,9 @@ int main(void) {
     *count = 0;
     pid_t child = fork();
     assert(child >= 0);
-    while (child == 0) ++*count;
+    if (child == 0) {
+      for (;;) ++*count;
+    }
     while (*count == 0) usleep(1000);
     assert(kill(child, signals[i]) == 0 && waitpid(child, &status, 0) == child);
     assert(WIFSIGNALED(status) && WTERMSIG(status) == signals[i]);

@@ -13,7 +13,9 @@ static struct {
 static void own_and_end(enum Ending ending, int ready, const char* program) {
   assert(pthread_mutex_lock(&shared->mutex) == 0);
   send_byte(ready);
-  while (ending == IS_KILLED) shared->steps++;
+  if (ending == IS_KILLED) {
+    for (;;) shared->steps++;
+  }
   usleep(500);
   if (ending == EXECS) execl(program, program, "again", NULL);
   if (ending == KILLS_ITSELF) raise(SIGKILL);

@@ -43,7 +43,7 @@ static void waits_for_exits(void) {
 
 static void waits_for_other_changes(void) {
   const pid_t child = must_fork();
-  while (child == 0) pause();
+  if (child == 0) _exit(pause());
   siginfo_t info = {.si_pid = 1};
   int status;
   assert(setpgid(child, child) == 0 && waitpid(0, NULL, 0) == -1 && errno == ECHILD);
