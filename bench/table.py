@@ -5,6 +5,7 @@ import platform
 import re
 from pathlib import Path
 from statistics import mean, median
+from typing import Callable
 
 from measure import Round, Run
 from workloads import (MEMORY_TARGET_MIB, MIB, START_UP_TARGET_MS, TICKS_PER_SECOND, TICKS_TARGET,
@@ -112,6 +113,26 @@ def start_up_line(rounds: list[Round]) -> str:
     return line(f"`/bin/true`, mean of {len(rounds)}", f"{native:.1f} ms",
                 *against(record - native, START_UP_TARGET_MS, "{:+.1f} ms", "{:+} ms"),
                 f"{replay - native:+.1f} ms", "", log_size(rounds))
+
+
+def unit_cost_line(title: str, count: int, rounds: list[Round], idle: list[Round]) -> str:
+    """The time for one of `count` repetitions. The `idle` rounds had none, and give the rest."""
+    def cost(run_of: Callable[[Round], Run]) -> str:
+        busy, base = (median(run_of(each).seconds for each in some) for some in (rounds, idle))
+        return f"{(busy - base) / count * 1e6:.1f} µs"
+
+    log_bytes = median(each.log_bytes for each in rounds) - median(each.log_bytes for each in idle)
+    return line(title, cost(lambda each: each.native), cost(lambda each: each.record), "",
+                cost(lambda each: each.replay), "", f"{log_bytes / count:.0f} B")
+
+
+def busy_threads_line(rounds: list[Round]) -> str:
+    """Threads take turns, so with two free cores nothing below 2x is possible."""
+    native = median(each.native.seconds for each in rounds)
+    record = median(each.record.seconds for each in rounds)
+    replay = median(each.replay.seconds for each in rounds)
+    return line("two busy threads", f"{native * 1000:.0f} ms", f"{record / native:.2f}x",
+                "floor 2x", f"{replay / native:.2f}x", "floor 2x", log_size(rounds))
 
 
 def memory_line(result: Round) -> str:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable
 
+from c_project import write_project
+
 MIB = 1 << 20
 START_UP_RUNS = 100
 START_UP_TARGET_MS = 10
@@ -14,6 +16,12 @@ TICKS_TARGET = 0.7  # The share of the ticks due that reach a recorded guest.
 HEAP_SIZES_MIB = 10, 100, 1024
 HEAP_POSITIONS = 11
 STORM_INTERVAL_US = 20
+MAKE_FILES = 40
+SPAWNS = 200
+SWITCHES = 10_000
+BUSY_STEPS = 300_000_000
+
+NODE_LOOP = "let s=0,o={};for(let i=0;i<3e8;i++){o[i&1023]=s;s=(s*31+i)|0}"
 
 PYTHON_UNDER_TIMER = """
 import signal, time
@@ -73,6 +81,12 @@ def find(_scratch: Path) -> Job:
     return Job(["find", "/usr", "-xdev", "-type", "f"], statuses=(0, 1))
 
 
+def make(scratch: Path) -> Job:
+    """The variables are emptied so that a make which runs the benchmark lends it no job slots."""
+    write_project(scratch, MAKE_FILES)
+    return Job(["make", "-B", "-j2"], variables={"MAKEFLAGS": "", "MFLAGS": ""})
+
+
 def plain(*command: str) -> Callable[[Path], Job]:
     return lambda _scratch: Job(list(command))
 
@@ -104,6 +118,10 @@ def storm_job(guests: Path, activity: str, interval_us: int) -> Job:
     return Job([str(guests / "under_timer"), activity, str(interval_us)], reports=True)
 
 
+def tasks_job(guests: Path, activity: str, count: int) -> Job:
+    return Job([str(guests / "many_tasks"), activity, str(count)])
+
+
 def timed_workloads(guests: Path) -> dict[str, Workload]:
     read_clock = guests / "read_clock"
     loop = "print(sum(i*i%7 for i in range(15000000)))"
@@ -122,4 +140,6 @@ def timed_workloads(guests: Path) -> dict[str, Workload]:
                                  counting_ticks("/usr/bin/python3", "-c", PYTHON_UNDER_TIMER)),
         "loop-timer": Workload("tight loop under a timer", 1.2, 5,
                                counting_ticks(str(guests / "under_timer"), "tight")),
+        "make": Workload(f"`make -j2` of {MAKE_FILES} C files", 1.5, 1.5, make),
+        "node": Workload("node, a hot loop", 1.3, 1.5, plain("node", "-e", NODE_LOOP)),
     }
