@@ -1,0 +1,14 @@
+"""The scripts in examples/ do what they say."""
+
+from pathlib import Path
+
+from harness import DrecTest
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
+
+class Examples(DrecTest):
+    def test_racing_threads_differ_between_recordings_but_not_between_replays(self):
+        output = self.finish(self.spawn([EXAMPLES / "threads" / "run", "3", "4"]), 0).stdout
+        self.assertEqual(output.count(b"the same in 3 of 3 replays\n"), 2 * 4)
+        self.assertEqual(output.count(b" different results in 4 recordings\n"), 2)
