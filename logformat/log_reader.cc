@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <atomic>
+#include <mutex>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "logformat/catch_exceptions.h"
@@ -54,10 +57,16 @@ struct LogReader::Parts {
       : path(std::move(log_path)), log(std::move(catalog)) {}
 
   // Nullopt if the chunk is damaged.
-  Result<std::optional<ByteView>> load(ChunkNumber number) {
-    const std::optional<ByteView> plain = DREC_TRY(loader.load_plain(number));
-    integrity.note(number, plain.has_value());
+  Result<std::optional<ByteView>> load(logformat::ChunkLoader& with, ChunkNumber number) {
+    const std::optional<ByteView> plain = DREC_TRY(with.load_plain(number));
+    note(number, plain.has_value());
     return plain;
+  }
+  Result<std::optional<ByteView>> load(ChunkNumber number) { return load(loader, number); }
+
+  void note(ChunkNumber number, bool intact) {
+    const std::lock_guard lock{integrity_mutex};
+    integrity.note(number, intact);
   }
 
   Result<> read_header_and_ending();
@@ -68,11 +77,44 @@ struct LogReader::Parts {
   std::filesystem::path path;
   LogCatalog log;
   logformat::ChunkLoader loader{log};
+  std::mutex integrity_mutex;
   logformat::Integrity integrity{log.table};
   logformat::StreamMerger merger{log, integrity};
   LogHeader header;
   std::optional<Ending> ending;
-  bool lost_a_file = false;
+  std::atomic<bool> lost_a_file = false;
+  std::atomic<std::size_t> streams_read_to_end = 0;  // By cursors.
+};
+
+class LogReader::Cursor final : public StreamCursor {
+ public:
+  Cursor(Parts& parts, std::span<const ChunkNumber> chunks)
+      : parts_(parts), loader_(parts.log), chunks_(chunks) {}
+
+  Result<std::optional<Item>> next() override {
+    while (next_item_ == items_.size()) {
+      if (chunks_.empty()) {
+        if (std::exchange(has_begun_, false)) ++parts_.streams_read_to_end;
+        return {std::nullopt};
+      }
+      auto loaded = DREC_TRY(reading(parts_.path, [&] { return loader_.load(chunks_); }));
+      parts_.note(chunks_.front(), loaded.has_value());
+      if (!loaded) return {std::nullopt};
+      items_ = std::move(*loaded);
+      next_item_ = 0;
+      chunks_ = chunks_.subspan(1);
+      has_begun_ = true;
+    }
+    return {std::move(items_[next_item_++])};
+  }
+
+ private:
+  Parts& parts_;
+  logformat::ItemLoader loader_;
+  std::span<const ChunkNumber> chunks_;  // Those after `items_`.
+  std::vector<Item> items_;
+  std::size_t next_item_ = 0;
+  bool has_begun_ = false;
 };
 
 Result<> LogReader::Parts::read_header_and_ending() {
@@ -89,7 +131,8 @@ Result<> LogReader::Parts::read_header_and_ending() {
 Result<bool> LogReader::Parts::extract(ContentId id, const Descriptor& to) {
   const auto file = log.files.find(id);
   if (file == log.files.end() || !file->second.content) return false;
-  const std::optional<ByteView> message = DREC_TRY(load(*file->second.content));
+  logformat::ChunkLoader own_loader{log};
+  const std::optional<ByteView> message = DREC_TRY(load(own_loader, *file->second.content));
   if (!message) return false;
   const Content content = DREC_TRY(logformat::decode_content(*message));
   DREC_TRY(to.resize(0));
@@ -102,9 +145,10 @@ Result<bool> LogReader::Parts::copy_pieces(const Content& content, const Descrip
   if (source == log.files.end()) return false;
   logformat::Hash128 hash;
   std::uint64_t end = 0;
+  logformat::ChunkLoader own_loader{log};
   for (const ChunkNumber number : source->second.pieces) {
     const std::uint64_t offset = log.table.chunks[number].head.number;
-    const std::optional<ByteView> piece = DREC_TRY(load(number));
+    const std::optional<ByteView> piece = DREC_TRY(load(own_loader, number));
     if (!piece) return false;
     if (offset < end || offset % kPageSize != 0 || offset > content.size ||
         piece->size() > content.size - offset) {
@@ -128,7 +172,8 @@ Result<std::string> LogReader::Parts::truncation() {
     return "the recording was aborted: " + printable(ending->reason);
   }
   if (lost_a_file) return std::string{"a file in the log is missing or does not match its hash"};
-  if (log.has_unfinished_batch || !merger.delivered_everything()) {
+  const bool delivered = merger.delivered_everything() || streams_read_to_end == log.streams.size();
+  if (log.has_unfinished_batch || !delivered) {
     return std::string{"the log lacks an event or a file that the rest of it depends on"};
   }
   return std::string{};
@@ -173,6 +218,13 @@ Result<std::vector<std::string>> LogReader::warnings() {
 
 Result<std::optional<StreamItem>> LogReader::next() {
   return reading(parts_->path, [&] { return parts_->merger.next(); });
+}
+
+std::unique_ptr<StreamCursor> LogReader::read_stream(StreamId stream) {
+  std::span<const ChunkNumber> chunks;
+  const auto& streams = parts_->log.streams;
+  if (const auto found = streams.find(stream); found != streams.end()) chunks = found->second;
+  return std::make_unique<Cursor>(*parts_, chunks);
 }
 
 Result<bool> LogReader::extract(ContentId content, const Descriptor& to) {

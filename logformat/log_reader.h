@@ -26,8 +26,18 @@ struct StreamItem {
   bool operator==(const StreamItem&) const = default;
 };
 
+// The items of one stream, whatever they wait for.
+class StreamCursor {
+ public:
+  virtual ~StreamCursor() = default;
+
+  // Gives nullopt at the end of what is usable.
+  virtual Result<std::optional<Item>> next() = 0;
+};
+
 // Damage is no error: it ends the usable part, and truncation() names it. Errors are failures to
-// read, and chunks whose checksum is good but whose content is not. For one thread at a time.
+// read, and chunks whose checksum is good but whose content is not. For one thread at a time,
+// except that any number may extract files and use cursors.
 class LogReader {
  public:
   // Reads the header, the ending and the index; without an index, the head of each chunk.
@@ -49,15 +59,19 @@ class LogReader {
   // Gives nullopt at the end of what is usable.
   Result<std::optional<StreamItem>> next();
 
+  // The other way to read: each stream by itself, once.
+  std::unique_ptr<StreamCursor> read_stream(StreamId stream);
+
   // Replaces the content of `to`, holes kept. False if the bytes are damaged or missing.
   Result<bool> extract(ContentId content, const Descriptor& to);
 
-  // Once next() gave nullopt or extract() false: checks whatever has not been read. Empty if every
-  // byte is intact, every item was delivered and the recording was not aborted; else it says why.
+  // Once reading has ended: checks whatever has not been read. Empty if every byte is intact, every
+  // item was delivered and the recording was not aborted; else it says why.
   Result<std::string> truncation();
 
  private:
   struct Parts;
+  class Cursor;
   explicit LogReader(std::unique_ptr<Parts> parts);
 
   std::unique_ptr<Parts> parts_;

@@ -16,6 +16,9 @@ struct RuntimeLandmarks {
   GuestAddress gate_end;        // Only calls from [guest_syscall, gate_end) reach the kernel.
   GuestAddress hash_page;       // For probes. See there for how to call it.
   GuestAddress area_name;       // The name of the file that holds the runtime.
+  GuestAddress issue_calls;     // Two routines for a replay, and where they stop.
+  GuestAddress fork_and_sleep;
+  GuestAddress routine_end;
 };
 
 // To be placed at the start of kRuntimeArea.

@@ -1,2 +1,3 @@
 drec_layer(inspect FOLDERS inspect inspect/x86_64 USES drec_base drec::elfutils ${ZYDIS_LIBRARY})
-drec_layer(replayer FOLDERS . search search/x86_64 USES drec_inspect drec_control drec_logformat)
+drec_layer(replayer FOLDERS . x86_64 search search/x86_64
+           USES drec_inspect drec_control drec_logformat)

@@ -61,7 +61,7 @@ Result<std::optional<Arrival>> interpret_stop(HostProcess& host, const Stop& sto
 Result<Arrival> run_to_next_event(ReplayedSpace& space) {
   for (;;) {
     const Stop stop = DREC_TRY(space.host.run_to_next_stop());
-    space.cores.note_stop();
+    space.seat.note_stop();
     if (const std::optional<Arrival> arrival = DREC_TRY(interpret_stop(space.host, stop)))
       return *arrival;
     if (space.budget.is_spent() &&

@@ -52,23 +52,44 @@ std::optional<std::string> search_file(const LoadedFile& loaded) {
 }  // namespace
 
 Result<Divergence> explain(Mismatch mismatch, ReplayedSpace& space, const ReplayedFiles& files) {
+  std::vector<std::shared_ptr<const ReplayedFile>> held;
   std::vector<LoadedFile> loaded;
   std::optional<std::string> cause = search_generated_code(space);
   for (const FileMapping& mapping : space.state.mappings.all()) {
-    const ReplayedFile* file = files.find(mapping.file);
-    if (file == nullptr) continue;
+    const auto& file = held.emplace_back(files.find(mapping.file));
+    if (!file) continue;
     loaded.push_back({mapping.range, mapping.offset, &file->descriptor, file->path});
     if (!cause && (mapping.protection & PROT_EXEC) != 0) cause = search_file(loaded.back());
   }
   const Registers registers = DREC_TRY(space.host.task().registers());
   return Divergence{.event = mismatch.event,
-                    .pid = raw(space.state.program.pid),
-                    .tid = raw(space.state.program.tid),
+                    .pid = raw(space.state.tasks.pid()),
+                    .tid = raw(space.state.tasks.tid()),
                     .kind = std::move(mismatch.kind),
                     .recorded = std::move(mismatch.recorded),
                     .replayed = std::move(mismatch.replayed),
                     .stack = unwind_stack(registers, space.host.memory(), loaded),
                     .likely_cause = std::move(cause)};
+}
+
+Result<Divergence> find_first(std::map<StreamId, Divergence> by_stream, LogReader& log) {
+  std::uint64_t events = 0;
+  while (const std::optional<StreamItem> next = DREC_TRY(log.next())) {
+    const std::uint64_t count = count_events(next->item);
+    events += count;
+    const auto found = by_stream.find(next->stream);
+    if (found == by_stream.end()) continue;
+    Divergence& divergence = found->second;
+    if (divergence.event <= count) {
+      divergence.event += next->first_event - 1;
+      return std::move(divergence);
+    }
+    divergence.event -= count;
+  }
+  // The numbered part of the log ends before any of them.
+  Divergence& any = by_stream.begin()->second;
+  any.event = events + 1;
+  return std::move(any);
 }
 
 }  // namespace drec

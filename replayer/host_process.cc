@@ -1,103 +1,95 @@
 #include "replayer/host_process.h"
 
+#include <asm/prctl.h>
 #include <sched.h>
-#include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 
+#include "base/descriptor_limit.h"
 #include "base/error.h"
 #include "base/process_maps.h"
+#include "base/text.h"
 #include "tracer/control/x86_64/call_filter.h"
+#include "tracer/control/x86_64/traps.h"
 
 namespace drec {
 namespace {
 
-// A message that carries one descriptor, laid out for the process in which it lies at `address`.
-struct DescriptorMessage {
-  msghdr header{};
-  iovec data{};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  char byte = 0;
-
-  void locate_at(std::uint64_t address) {
-    data = {reinterpret_cast<void*>(address + offsetof(DescriptorMessage, byte)), 1};
-    header.msg_iov = reinterpret_cast<iovec*>(address + offsetof(DescriptorMessage, data));
-    header.msg_iovlen = 1;
-    header.msg_control = reinterpret_cast<void*>(address + offsetof(DescriptorMessage, control));
-    header.msg_controllen = control.size();
-  }
+// As the routine `issue_calls` reads it.
+struct ListedCall {
+  std::uint64_t number;
+  std::array<std::uint64_t, 6> args;
+  std::int64_t harmless_result;
+  std::array<char, 32> path;
 };
+static_assert(sizeof(ListedCall) == 96);
 
-constexpr std::uint64_t kPassedNumberOffset = offsetof(DescriptorMessage, control) + CMSG_LEN(0);
+constexpr std::size_t kMostListedCalls = sizeof(SharedState::scratch) / sizeof(ListedCall);
 
-Result<> send_descriptor(const Descriptor& socket, const Descriptor& file) {
-  DescriptorMessage message;
-  message.locate_at(reinterpret_cast<std::uint64_t>(&message));
-  const cmsghdr rights{CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-  const int number = file.get();
-  std::memcpy(message.control.data(), &rights, sizeof rights);
-  std::memcpy(message.control.data() + CMSG_LEN(0), &number, sizeof number);
-  if (sendmsg(socket.get(), &message.header, MSG_NOSIGNAL) < 0) {
-    return system_failure("pass a file to the replay");
+void list_call(const GuestRuntime& runtime, std::size_t index, const HostCalls::Entry& entry) {
+  const std::size_t offset = index * sizeof(ListedCall);
+  ListedCall listed{entry.call.number, entry.call.args, -entry.harmless_error, {}};
+  if (!entry.path.empty()) {
+    entry.path.copy(listed.path.data(), listed.path.size() - 1);
+    listed.args[0] = GuestRuntime::scratch_address().value() + offset + offsetof(ListedCall, path);
   }
-  return {};
-}
-
-Result<> check_outside_runtime(Range range) {
-  if (!range.overlaps(kRuntimeArea)) return {};
-  return make_error(ErrorKind::kBadLog, "the log changes memory at {:#x}, which is drec's own",
-                    kRuntimeArea.start.value());
+  runtime.place_in_scratch(bytes_of(listed), offset);
 }
 
 }  // namespace
 
-HostProcess::HostProcess(Launched launched, RemoteMemory memory, GuestRuntime runtime,
-                         Descriptor socket)
-    : child_(std::move(launched.child)),
-      task_(std::move(launched.task)),
+HostProcess::HostProcess(Child child, StoppedTask task, RemoteMemory memory, GuestRuntime runtime,
+                         Heritage heritage)
+    : child_(std::move(child)),
+      task_(std::move(task)),
       memory_(std::move(memory)),
       runtime_(std::move(runtime)),
-      socket_(std::move(socket)) {}
+      heritage_(std::move(heritage)) {
+  make_room_for_descriptors(memory_.file().get());  // All lower ones are in use.
+}
 
 Result<HostProcess> HostProcess::start() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return system_failure("create a socket pair");
-  }
-  Descriptor own_end{ends[0]};
-  const Descriptor host_end{ends[1]};
-
   // Any program would do, since it never runs an instruction. This one is sure to exist.
-  LaunchOptions options{.program = "/proc/self/exe",
-                        .arguments = {"drec-replay"},
-                        .descriptors = {.input = host_end.get()},
-                        .isolated = true};
+  LaunchOptions options{
+      .program = "/proc/self/exe", .arguments = {"drec-replay"}, .isolated = true};
   sigfillset(&options.blocked_signals);
-  Launched launched = DREC_TRY(launch(options));
-  RemoteMemory memory = DREC_TRY(RemoteMemory::open(launched.child.pid()));
-  GuestRuntime runtime = DREC_TRY(GuestRuntime::load(launched.task, memory, RuntimeMode::kReplay));
-  HostProcess host{std::move(launched), std::move(memory), std::move(runtime), std::move(own_end)};
-  DREC_TRY(host.empty_address_space());
+  auto [child, task] = DREC_TRY(launch(options));
+  RemoteMemory memory = DREC_TRY(RemoteMemory::open(child.pid()));
+  GuestRuntime runtime = DREC_TRY(GuestRuntime::load(task, memory, RuntimeMode::kReplay));
+  {
+    Injector injector{task};
+    DREC_TRY(install_filter(injector, runtime, FilteredCalls::kVsyscalls));
+  }
+  const Registers registers = about_to_run(DREC_TRY(task.registers()));
+  HostProcess host{
+      std::move(child), std::move(task), std::move(memory), std::move(runtime), {registers}};
+  DREC_TRY(host.clear());
   return host;
 }
 
-Result<> HostProcess::empty_address_space() {
-  Injector injector{task_};
-  DREC_TRY(install_filter(injector, runtime_, FilteredCalls::kVsyscalls));
+Result<> HostProcess::clear() {
   constexpr GuestAddress kUserSpaceEnd{0x7fff'ffff'f000};
-  DREC_TRY(injector.require("empty the replay's memory", SYS_munmap, 0, kRuntimeArea.start));
   const Range above = Range::between(kRuntimeArea.end(), kUserSpaceEnd);
-  if (DREC_TRY(injector.attempt(SYS_munmap, above.start, above.size)) == 0) return {};
+  heritage_.family = std::make_shared<bool>();
+  HostCalls calls;
+  calls.close_file();
+  DREC_TRY(calls.unmap(Range::between(GuestAddress{}, kRuntimeArea.start)));
+  HostCalls all_at_once = calls;
+  DREC_TRY(all_at_once.unmap(above));
+  if (issue(all_at_once)) return {};
+
   // The kernel has sealed its vDSO. That stays, at a random address, and all else goes.
   for (const MapsEntry& entry : DREC_TRY(read_maps(tid()))) {
     if (!above.contains(entry.range.start)) continue;
-    DREC_TRY(injector.attempt(SYS_munmap, entry.range.start, entry.range.size));
+    calls.add({"empty the replay's memory",
+               {SYS_munmap, {entry.range.start.value(), entry.range.size}},
+               EPERM});
   }
-  return {};
+  return issue(calls);
 }
 
 Result<HostProcess> HostProcess::fork() {
@@ -107,12 +99,30 @@ Result<HostProcess> HostProcess::fork() {
   StoppedTask task = DREC_TRY(Waiter::wait_for_stop(RunningTask{child.pid()})).task;
   task.set_registers(about_to_run(registers));
   RemoteMemory memory = DREC_TRY(RemoteMemory::open(child.pid()));
-  Descriptor socket = DREC_TRY(socket_.duplicate());
-  HostProcess copy{
-      {std::move(child), std::move(task)}, std::move(memory), runtime_, std::move(socket)};
-  copy.lent_ = lent_;
-  copy.family_ = family_;
-  return copy;
+  return HostProcess{std::move(child), std::move(task), std::move(memory), runtime_, heritage_};
+}
+
+Result<HostProcess::Untraced> HostProcess::fork_for_other_thread() {
+  const RoutineEnd end = DREC_TRY(run_routine(runtime_landmarks().fork_and_sleep, getpid(), 0));
+  if (is_error(end.result)) {
+    return system_failure("copy the replay's process", static_cast<int>(-end.result));
+  }
+  return Untraced{Child{static_cast<LiveTid>(end.result)}, heritage_};
+}
+
+Result<HostProcess> HostProcess::adopt(Untraced copy) {
+  const RunningTask running{copy.child_.pid()};
+  constexpr long kOptions = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD;
+  if (ptrace(PTRACE_SEIZE, raw(running.tid()), nullptr, kOptions) != 0) {
+    return system_failure("trace a copy of the replay's process");
+  }
+  running.interrupt();
+  StoppedTask task = DREC_TRY(Waiter::wait_for_stop(running)).task;
+  task.set_registers(copy.heritage_.clean_registers);
+  RemoteMemory memory = DREC_TRY(RemoteMemory::open(running.tid()));
+  GuestRuntime runtime = DREC_TRY(GuestRuntime::load_anew(task, RuntimeMode::kReplay));
+  return HostProcess{std::move(copy.child_), std::move(task), std::move(memory), std::move(runtime),
+                     std::move(copy.heritage_)};
 }
 
 Result<Stop> HostProcess::run_to_next_stop(Until until) {
@@ -122,64 +132,68 @@ Result<Stop> HostProcess::run_to_next_stop(Until until) {
   return stopped.stop;
 }
 
-// A loader maps one file several times in a row, so the last one stays open.
-Result<std::uint64_t> HostProcess::lend(Injector& injector, FileId id, const Descriptor& file) {
-  if (lent_ && lent_->id == id) return lent_->number;
-  if (lent_) DREC_TRY(injector.require("close a mapped file", SYS_close, lent_->number));
-  DREC_TRY(send_descriptor(socket_, file));
-  DescriptorMessage message;
-  message.locate_at(GuestRuntime::scratch_address().value());
-  const GuestAddress placed = runtime_.place_in_scratch(bytes_of(message));
-  DREC_TRY(injector.require("pass a file to the replay", SYS_recvmsg, 0, placed, MSG_DONTWAIT));
-  lent_ = LentFile{id, memory_.read<std::uint32_t>(placed + kPassedNumberOffset).value_or(0)};
-  return lent_->number;
+// Calls are not emulated meanwhile, so the task must never leave the routine.
+Result<HostProcess::RoutineEnd> HostProcess::run_routine(GuestAddress routine,
+                                                         std::uint64_t argument,
+                                                         std::uint64_t count) {
+  const Registers saved = DREC_TRY(task_.registers());
+  Registers registers = heritage_.clean_registers;
+  registers.set_ip(routine);
+  registers.rbx = argument;
+  registers.rbp = count;
+  task_.set_registers(registers);
+  for (;;) {
+    const Stop stop = DREC_TRY(run_to_next_stop(Until::kSignal));
+    const auto* signal = std::get_if<SignalArrived>(&stop);
+    if (signal == nullptr || !is_fault(signal->info)) continue;
+    registers = DREC_TRY(task_.registers());
+    task_.set_registers(saved);
+    if (registers.ip() == runtime_landmarks().routine_end) {
+      return RoutineEnd{static_cast<std::int64_t>(registers.rax), registers.rbp};
+    }
+    return failure("a call that drec made in the guest raised {}",
+                   signal_name(signal->info.si_signo));
+  }
 }
 
-Result<> HostProcess::map(const item::MapMemory& change, const Descriptor* file) {
-  DREC_TRY(check_outside_runtime(change.range));
-  Injector injector{task_};
-  const std::uint64_t number =
-      file != nullptr ? DREC_TRY(lend(injector, *change.file, *file)) : UINT64_MAX;
-  // This machine may have less memory to promise than the one that recorded.
-  const int flags = MAP_FIXED | MAP_NORESERVE | (change.shared ? MAP_SHARED : MAP_PRIVATE) |
-                    (file == nullptr ? MAP_ANONYMOUS : 0) | (change.grows_down ? MAP_GROWSDOWN : 0);
-  DREC_TRY(injector.require("map the guest's memory", SYS_mmap, change.range.start,
-                            change.range.size, change.protection, flags, number, change.offset));
+Result<> HostProcess::issue(const HostCalls& calls) {
+  for (std::span rest{calls.entries()}; !rest.empty();) {
+    const std::size_t count = std::min(rest.size(), kMostListedCalls);
+    for (std::size_t index = 0; index < count; ++index) list_call(runtime_, index, rest[index]);
+    const RoutineEnd end = DREC_TRY(run_routine(runtime_landmarks().issue_calls,
+                                                GuestRuntime::scratch_address().value(), count));
+    if (end.count_left != 0) {
+      return system_failure(rest[count - end.count_left].doing, static_cast<int>(-end.result));
+    }
+    rest = rest.subspan(count);
+  }
   return {};
+}
+
+Result<> HostProcess::map(const item::MapMemory& change) {
+  HostCalls calls;
+  DREC_TRY(calls.map(change));
+  return issue(calls);
 }
 
 Result<> HostProcess::unmap(Range range) {
-  DREC_TRY(check_outside_runtime(range));
-  DREC_TRY(
-      Injector{task_}.require("unmap the guest's memory", SYS_munmap, range.start, range.size));
-  return {};
+  HostCalls calls;
+  DREC_TRY(calls.unmap(range));
+  return issue(calls);
 }
 
 Result<> HostProcess::protect(const item::ProtectMemory& change) {
-  DREC_TRY(check_outside_runtime(change.range));
-  DREC_TRY(Injector{task_}.require("protect the guest's memory", SYS_mprotect, change.range.start,
-                                   change.range.size, change.protection));
-  return {};
+  HostCalls calls;
+  DREC_TRY(calls.protect(change));
+  return issue(calls);
 }
 
-Result<> HostProcess::remap(const item::RemapMemory& change) {
-  DREC_TRY(check_outside_runtime(change.from));
-  DREC_TRY(check_outside_runtime(change.to));
-  int flags = change.to.start == change.from.start ? 0 : MREMAP_MAYMOVE | MREMAP_FIXED;
-  if (change.keep_source) flags |= MREMAP_DONTUNMAP;
-  DREC_TRY(Injector{task_}.require("move the guest's memory", SYS_mremap, change.from.start,
-                                   change.from.size, change.to.size, flags, change.to.start));
+Result<> HostProcess::set_cpuid_faulting(bool wanted) {
+  if (wanted == heritage_.cpuid_faults) return {};
+  Injector injector{task_};
+  if (!wanted) DREC_TRY(injector.require("allow cpuid", SYS_arch_prctl, ARCH_SET_CPUID, 1));
+  heritage_.cpuid_faults = wanted && DREC_TRY(enable_cpuid_faulting(injector));
   return {};
-}
-
-Result<> HostProcess::discard(const item::DiscardMemory& change) {
-  DREC_TRY(check_outside_runtime(change.range));
-  const std::int64_t result =
-      DREC_TRY(Injector{task_}.attempt(SYS_madvise, change.range.start, change.range.size,
-                                       change.punch_hole ? MADV_REMOVE : MADV_DONTNEED));
-  // ENOMEM says that the range has holes, as it had when recorded.
-  if (result == 0 || result == -ENOMEM) return {};
-  return system_failure("discard the guest's memory", static_cast<int>(-result));
 }
 
 Result<> HostProcess::write(GuestAddress address, ByteView bytes) {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "base/descriptor.h"
 #include "logformat/items.h"
+#include "replayer/host_calls.h"
 #include "tracer/control/guest_runtime.h"
 #include "tracer/control/injector.h"
 #include "tracer/control/launch.h"
@@ -14,10 +14,30 @@
 
 namespace drec {
 
+// Only the thread that started or adopted it may use it.
 class HostProcess {
+  // What a fork has from its parent, as far as the supervisor must know.
+  struct Heritage {
+    Registers clean_registers{};  // For the runtime's routines, whatever the log has set.
+    bool cpuid_faults = false;
+    std::shared_ptr<const bool> family = std::make_shared<bool>();
+  };
+
  public:
+  // A copy that no thread traces yet. It sleeps in the runtime, and dies with drec.
+  class Untraced {
+    friend class HostProcess;
+    Untraced(Child child, Heritage heritage)
+        : child_(std::move(child)), heritage_(std::move(heritage)) {}
+
+    Child child_;
+    Heritage heritage_;
+  };
+
   // Holds nothing but the runtime.
   static Result<HostProcess> start();
+  // Makes it so again.
+  Result<> clear();
 
   LiveTid tid() const { return child_.pid(); }
   StoppedTask& task() { return task_; }
@@ -26,41 +46,48 @@ class HostProcess {
 
   // A stopped copy. Memory that the guest mapped as shared stays shared, as does the runtime's.
   Result<HostProcess> fork();
+  // A copy that is to run at the same time. Once adopted, it has the vector registers of this one,
+  // and a runtime of its own.
+  Result<Untraced> fork_for_other_thread();
+  static Result<HostProcess> adopt(Untraced copy);
 
-  bool shares_pages_with_fork() const { return family_.use_count() > 1; }
+  bool shares_pages_with_fork() const { return heritage_.family.use_count() > 1; }
 
   Result<Stop> run_to_next_stop(Until until = Until::kEmulatedSyscall);
 
-  // `file` is what the item's FileId stands for.
-  Result<> map(const item::MapMemory& change, const Descriptor* file);
+  // In order, up to the first that fails.
+  Result<> issue(const HostCalls& calls);
+  // One such call.
+  Result<> map(const item::MapMemory& change);
   Result<> unmap(Range range);
   Result<> protect(const item::ProtectMemory& change);
-  Result<> remap(const item::RemapMemory& change);
-  Result<> discard(const item::DiscardMemory& change);
+
   Result<> write(GuestAddress address, ByteView bytes);
   void set_stack_limit(std::uint64_t size) const;
+
+  // It may be beyond this machine.
+  Result<> set_cpuid_faulting(bool wanted);
+  bool cpuid_faults() const { return heritage_.cpuid_faults; }
 
   // The recorded kernel grew the stack as it touched a call's buffers. This does the same.
   Result<> grow_stack_to(GuestAddress address);
 
  private:
-  HostProcess(Launched launched, RemoteMemory memory, GuestRuntime runtime, Descriptor socket);
+  HostProcess(Child child, StoppedTask task, RemoteMemory memory, GuestRuntime runtime,
+              Heritage heritage);
 
-  Result<> empty_address_space();
-  Result<std::uint64_t> lend(Injector& injector, FileId id, const Descriptor& file);
-
-  struct LentFile {
-    FileId id;
-    std::uint64_t number;
+  struct RoutineEnd {
+    std::int64_t result;  // Of its last call.
+    std::uint64_t count_left;
   };
+  // See runtime/x86_64/entry.S. The task gets its registers back.
+  Result<RoutineEnd> run_routine(GuestAddress routine, std::uint64_t argument, std::uint64_t count);
 
   Child child_;
   StoppedTask task_;
   RemoteMemory memory_;
   GuestRuntime runtime_;
-  Descriptor socket_;  // Its other end is the process's descriptor 0.
-  std::optional<LentFile> lent_;
-  std::shared_ptr<const bool> family_ = std::make_shared<bool>();  // Its forks hold it too.
+  Heritage heritage_;
 };
 
 }  // namespace drec

@@ -1,6 +1,7 @@
 #include "replayer/output_pump.h"
 
 #include "base/error.h"
+#include "base/ids.h"
 #include "base/thread.h"
 
 namespace drec {
@@ -28,6 +29,12 @@ OutputPump::~OutputPump() {
 void OutputPump::write(Channel channel, ByteView bytes) {
   if (!is_wanted() || bytes.empty()) return;
   std::unique_lock lock{mutex_};
+  const std::size_t skipped = std::min<std::uint64_t>(bytes.size(), to_skip_[raw(channel)]);
+  to_skip_[raw(channel)] -= skipped;
+  bytes = bytes.subspan(skipped);
+  if (bytes.empty()) return;
+  written_[raw(channel)] += bytes.size();
+
   changed_.wait(lock, [&] { return waiting_.bytes.size() < kMostWaiting; });
   if (waiting_.pieces.empty()) changed_.notify_all();
   if (waiting_.pieces.empty() || waiting_.pieces.back().channel != channel) {
@@ -35,6 +42,11 @@ void OutputPump::write(Channel channel, ByteView bytes) {
   }
   waiting_.pieces.back().size += bytes.size();
   waiting_.bytes.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+}
+
+void OutputPump::rewind() {
+  const std::lock_guard lock{mutex_};
+  to_skip_ = written_;
 }
 
 void OutputPump::deliver_until_closed() {

@@ -1,6 +1,7 @@
 // Hands the guest's output to the caller on a thread of its own, so the guest runs on meanwhile.
 #pragma once
 
+#include <array>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -27,6 +28,9 @@ class OutputPump {
   // Waits while the receiver is far behind. Neighbours on one channel arrive as one piece.
   void write(Channel channel, ByteView bytes);
 
+  // The same output is about to be written again. The receiver gets only what goes beyond it.
+  void rewind();
+
  private:
   struct Batch {
     struct Piece {
@@ -44,6 +48,8 @@ class OutputPump {
   std::mutex mutex_;
   std::condition_variable changed_;
   Batch waiting_;
+  std::array<std::uint64_t, 2> written_{};  // By channel.
+  std::array<std::uint64_t, 2> to_skip_{};
   bool closed_ = false;
   std::jthread thread_;
 };

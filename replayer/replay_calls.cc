@@ -15,6 +15,81 @@ Channel channel_of(PieceKind kind) {
   return kind == PieceKind::kStdout ? Channel::kStdout : Channel::kStderr;
 }
 
+// Compares one call of the guest's with its record.
+class CallCheck {
+ public:
+  CallCheck(HostProcess& host, const DecodedCall& recorded, const Arrival& arrival,
+            std::uint64_t event)
+      : host_(host), recorded_(recorded), arrival_(arrival), event_(event) {}
+
+  // The first inputs are not hashed again if the call was `entered` earlier.
+  Result<Comparison> compare(const std::optional<EnteredCall>& entered) {
+    const auto* at = std::get_if<AtCall>(&arrival_);
+    if (at == nullptr) return differs("event");
+    const Call call = entered ? entered->call : requested_call(at->site);
+    if (call.number != recorded_.head.call.number) return differs("event");
+    if (!recorded_.head.describes(call)) return differs("arguments");
+
+    if (at->matched) {
+      hash_ = *at->matched;
+    } else if (entered) {
+      hash_ = entered->hash;
+      DREC_TRY(hash_inputs_from(entered->inputs));
+    } else {
+      hash_ = {HashedEvent::kCall, CallRegisters::of(at->site.registers)};
+      DREC_TRY(hash_inputs_from(0));
+    }
+    if (hash_.check() == recorded_.outcome.check) return Comparison{};
+    const auto with = [](std::uint16_t check) {
+      return fmt::format(", with registers and data that hash to {:04x}", check);
+    };
+    return differs("data", with(recorded_.outcome.check), with(hash_.check()));
+  }
+
+  // `calls` is how many have extended the chain since it was last compared.
+  Comparison compare_chains(std::uint64_t recorded, std::uint64_t replayed,
+                            std::uint32_t calls) const {
+    if (recorded == replayed) return {};
+    const auto with = [&](std::uint64_t chain) {
+      if (calls == 1) return fmt::format(", with a state that hashes to {:016x}", chain);
+      return fmt::format(", the last of {} calls that hash to {:016x}", calls, chain);
+    };
+    return differs("data", with(recorded), with(replayed));
+  }
+
+  // Once compare() has found no difference.
+  const EventHash& hash() const { return hash_; }
+  const CallSite& site() const { return std::get<AtCall>(arrival_).site; }
+
+ private:
+  Result<> hash_inputs_from(std::size_t first) {
+    for (const Piece& input : std::span{recorded_.inputs}.subspan(first)) {
+      const EventHash before = hash_;
+      if (hash_memory(host_.memory(), input.range, hash_) == input.range.size) continue;
+      DREC_TRY(host_.grow_stack_to(input.range.start));
+      hash_ = before;
+      hash_memory(host_.memory(), input.range, hash_);
+    }
+    return {};
+  }
+
+  Comparison differs(const char* kind, const std::string& recorded_detail = "",
+                     const std::string& replayed_detail = "") const {
+    return Mismatch{event_, kind, describe(recorded_) + recorded_detail,
+                    describe(arrival_, host_.memory()) + replayed_detail};
+  }
+
+  HostProcess& host_;
+  const DecodedCall& recorded_;
+  const Arrival& arrival_;
+  std::uint64_t event_;
+  EventHash hash_;
+};
+
+Error malformed_record() {
+  return make_error(ErrorKind::kBadLog, "the record of a system call is malformed");
+}
+
 class CallsReplay {
  public:
   CallsReplay(ReplayedSpace& space, const item::Calls& calls, std::uint64_t first_event,
@@ -29,6 +104,10 @@ class CallsReplay {
         progress_{.chain = space.state.chain} {}
 
   Result<Comparison> run() {
+    if (const auto entered = std::exchange(space_.state.tasks.entered_call(), std::nullopt)) {
+      const CallSite site{DREC_TRY(host_.task().registers()), entered->legacy};
+      if (Comparison mismatch = DREC_TRY(replay_next(AtCall{site}, entered))) return mismatch;
+    }
     lend_records();
     while (progress_.events < calls_.count) {
       shared_.progress.commit(progress_);
@@ -82,65 +161,31 @@ class CallsReplay {
     }
   }
 
-  Result<EventHash> hash_call(const CallSite& site) {
-    EventHash hash{HashedEvent::kCall, CallRegisters::of(site.registers)};
-    for (const Piece& input : recorded_.inputs) {
-      const EventHash before = hash;
-      if (hash_memory(host_.memory(), input.range, hash) == input.range.size) continue;
-      DREC_TRY(host_.grow_stack_to(input.range.start));
-      hash = before;
-      hash_memory(host_.memory(), input.range, hash);
-    }
-    return hash;
-  }
-
-  Result<Comparison> replay_next(const Arrival& arrival) {
+  Result<Comparison> replay_next(const Arrival& arrival,
+                                 const std::optional<EnteredCall>& entered = std::nullopt) {
     const std::uint8_t* records = calls_.records.data();
     RecordReader reader{records + progress_.record_bytes, records + calls_.records.size()};
-    if (!decode_call(reader, recorded_)) {
-      return make_error(ErrorKind::kBadLog, "the record of event {} is malformed", event());
+    if (!decode_call(reader, recorded_) || (entered && entered->inputs > recorded_.inputs.size())) {
+      return malformed_record();
     }
-    const auto differs = [&](const char* kind, const std::string& recorded_detail = "",
-                             const std::string& replayed_detail = "") {
-      return Comparison{{event(), kind, describe(recorded_) + recorded_detail,
-                         describe(arrival, host_.memory()) + replayed_detail}};
-    };
-
-    const auto* at = std::get_if<AtCall>(&arrival);
-    if (at == nullptr) return differs("event");
-    const Call call = requested_call(at->site);
-    if (call.number != recorded_.head.call.number) return differs("event");
-    if (!recorded_.head.describes(call)) return differs("arguments");
-
-    const EventHash hash = at->matched ? *at->matched : DREC_TRY(hash_call(at->site));
-    if (hash.check() != recorded_.outcome.check) {
-      const auto with = [](std::uint16_t check) {
-        return fmt::format(", with registers and data that hash to {:04x}", check);
-      };
-      return differs("data", with(recorded_.outcome.check), with(hash.check()));
-    }
-    const std::uint64_t chain = hash.extend(progress_.chain);
-    if (progress_.events + 1 == calls_.count && chain != calls_.chain) {
-      const auto with = [&](std::uint64_t value) {
-        return fmt::format(", with events {} to {} that hash to {:016x}", first_event_, event(),
-                           value);
-      };
-      return differs("data", with(calls_.chain), with(chain));
+    CallCheck check{host_, recorded_, arrival, first_event_ + progress_.events};
+    if (Comparison mismatch = DREC_TRY(check.compare(entered))) return mismatch;
+    const std::uint64_t chain = check.hash().extend(progress_.chain);
+    if (progress_.events + 1 == calls_.count) {
+      if (auto mismatch = check.compare_chains(calls_.chain, chain, calls_.count)) return mismatch;
     }
 
-    for (const Piece& input : recorded_.inputs) {
+    for (const Piece& input : std::span{recorded_.inputs}.subspan(entered ? entered->inputs : 0)) {
       if (is_output(input.kind) && output_.is_wanted()) pass_on(input);
     }
     for (const Piece& write : recorded_.writes) {
       DREC_TRY(host_.write(write.range.start, {write.bytes, write.range.size}));
     }
-    host_.task().set_registers(after_call(at->site, recorded_.outcome.result));
+    host_.task().set_registers(after_call(check.site(), recorded_.outcome.result));
     progress_ = {progress_.events + 1, chain,
                  static_cast<std::uint32_t>(reader.position() - records), 0};
     return Comparison{};
   }
-
-  std::uint64_t event() const { return first_event_ + progress_.events; }
 
   ReplayedSpace& space_;
   HostProcess& host_;
@@ -159,6 +204,24 @@ class CallsReplay {
 Result<Comparison> replay_calls(ReplayedSpace& space, const item::Calls& calls,
                                 std::uint64_t first_event, OutputPump& output, bool fast_path) {
   return CallsReplay{space, calls, first_event, output, fast_path}.run();
+}
+
+Result<Comparison> enter_call(ReplayedSpace& space, const item::EnterCall& entry,
+                              std::uint64_t event) {
+  DecodedCall recorded;
+  RecordReader reader{entry.record.data(), entry.record.data() + entry.record.size()};
+  if (!decode_call(reader, recorded)) return malformed_record();
+  const Arrival arrival = DREC_TRY(run_to_next_event(space));
+  CallCheck check{space.host, recorded, arrival, event};
+  if (Comparison mismatch = DREC_TRY(check.compare(std::nullopt))) return mismatch;
+  space.state.chain = check.hash().extend(space.state.chain);
+  if (auto mismatch = check.compare_chains(entry.chain, space.state.chain, 1)) return mismatch;
+
+  const CallSite& site = check.site();
+  space.host.task().set_registers(about_to_run(site.registers));
+  space.state.tasks.entered_call() = {requested_call(site), site.legacy, check.hash(),
+                                      recorded.inputs.size()};
+  return Comparison{};
 }
 
 }  // namespace drec

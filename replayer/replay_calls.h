@@ -11,4 +11,8 @@ namespace drec {
 Result<Comparison> replay_calls(ReplayedSpace& space, const item::Calls& calls,
                                 std::uint64_t first_event, OutputPump& output, bool fast_path);
 
+// Leaves the task in the call, which its next replay_calls() finishes. `event` is the next one.
+Result<Comparison> enter_call(ReplayedSpace& space, const item::EnterCall& entry,
+                              std::uint64_t event);
+
 }  // namespace drec

@@ -8,17 +8,25 @@
 
 namespace drec {
 
-Result<bool> ReplayedFiles::open(const item::OpenFile& change, LogReader& log) {
-  make_room_for_descriptors(files_.size());
+Result<bool> ReplayedFiles::open(const item::OpenFile& change) {
+  std::unique_lock lock{mutex_};
+  const std::shared_ptr<Entry> entry =
+      files_.try_emplace(change.file, std::make_shared<Entry>()).first->second;
+  lock.unlock();
+  const std::lock_guard extracting{entry->extracting};
+  if (entry->file) return true;
+
   Descriptor descriptor = DREC_TRY(Descriptor::create_in_memory("drec-file"));
-  const Result<bool> whole = log.extract(change.content, descriptor);
+  make_room_for_descriptors(descriptor.get());  // All lower ones are in use.
+  const Result<bool> whole = log_.extract(change.content, descriptor);
   if (!whole) {
     return make_error(whole.error().kind, "cannot unpack {}: {}", printable(change.path),
                       whole.error().message);
   }
-  if (*whole)
-    files_.insert_or_assign(change.file, ReplayedFile{std::move(descriptor), change.path});
-  return *whole;
+  if (!*whole) return false;
+  lock.lock();
+  entry->file = std::make_shared<ReplayedFile>(ReplayedFile{std::move(descriptor), change.path});
+  return true;
 }
 
 Result<> ReplayedFiles::write(const item::WriteFile& change) const {
@@ -38,13 +46,20 @@ Result<> ReplayedFiles::clear(const item::ClearFile& change) const {
   return {};
 }
 
-const ReplayedFile* ReplayedFiles::find(FileId id) const {
-  const auto found = files_.find(id);
-  return found == files_.end() ? nullptr : &found->second;
+void ReplayedFiles::close(FileId id) {
+  std::unique_lock lock{mutex_};
+  const auto closed = files_.extract(id);
+  lock.unlock();  // Freeing a large file takes a while.
 }
 
-Result<const Descriptor*> ReplayedFiles::descriptor_of(FileId id) const {
-  if (const ReplayedFile* file = find(id)) return &file->descriptor;
+std::shared_ptr<const ReplayedFile> ReplayedFiles::find(FileId id) const {
+  const std::lock_guard lock{mutex_};
+  const auto found = files_.find(id);
+  return found == files_.end() ? nullptr : found->second->file;
+}
+
+Result<std::shared_ptr<const Descriptor>> ReplayedFiles::descriptor_of(FileId id) const {
+  if (const auto file = find(id)) return std::shared_ptr<const Descriptor>{file, &file->descriptor};
   return make_error(ErrorKind::kBadLog, "the log uses file {} without opening it", raw(id));
 }
 

@@ -1,8 +1,10 @@
 // The files that the guest mapped, as files in memory that the replay owns. The kernel then keeps
-// all views of one file aliased, as it did while recording.
+// all views of one file aliased, as it did while recording. For any number of threads.
 #pragma once
 
 #include <map>
+#include <memory>
+#include <mutex>
 #include <string>
 
 #include "base/descriptor.h"
@@ -17,19 +19,28 @@ struct ReplayedFile {
 
 class ReplayedFiles {
  public:
+  explicit ReplayedFiles(LogReader& log) : log_(log) {}
+
   // False if the log has lost the file's bytes.
-  Result<bool> open(const item::OpenFile& change, LogReader& log);
+  Result<bool> open(const item::OpenFile& change);
   Result<> write(const item::WriteFile& change) const;
   Result<> resize(const item::ResizeFile& change) const;
   Result<> clear(const item::ClearFile& change) const;
-  void close(FileId id) { files_.erase(id); }
+  void close(FileId id);
 
-  const ReplayedFile* find(FileId id) const;
+  std::shared_ptr<const ReplayedFile> find(FileId id) const;
   // For an id that the log names: that it is not open means a bad log.
-  Result<const Descriptor*> descriptor_of(FileId id) const;
+  Result<std::shared_ptr<const Descriptor>> descriptor_of(FileId id) const;
 
  private:
-  std::map<FileId, ReplayedFile> files_;
+  struct Entry {
+    std::mutex extracting;
+    std::shared_ptr<const ReplayedFile> file;  // Changes under both locks.
+  };
+
+  LogReader& log_;
+  mutable std::mutex mutex_;
+  std::map<FileId, std::shared_ptr<Entry>> files_;
 };
 
 }  // namespace drec

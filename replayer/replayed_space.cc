@@ -26,20 +26,25 @@ class SparingReader final : public MemoryReader {
 
 }  // namespace
 
-ReplayedSpace::ReplayedSpace(HostProcess process, item::StartProgram program,
+ReplayedSpace::ReplayedSpace(HostProcess process, SpaceState initial, CoreSeat& core_seat,
                              const ReplayedFiles& files)
     : host(std::move(process)),
-      cores(host.tid()),
+      seat(core_seat),
       budget(host.tid()),
-      state{std::move(program)},
-      files_(files) {}
+      state(std::move(initial)),
+      files_(files) {
+  seat.set_host(host.tid(), state.pinned_core);
+}
 
 AddressSpaceView ReplayedSpace::view() const {
-  return {host.tid(), host.memory(), kRuntimeArea, [this](GuestAddress address) {
-            const FileMapping* mapping = state.mappings.find(address);
-            const ReplayedFile* file = mapping == nullptr ? nullptr : files_.find(mapping->file);
-            return file == nullptr ? nullptr : &file->descriptor;
-          }};
+  // Each file is held until the next is asked for.
+  auto file_at = [this,
+                  file = std::shared_ptr<const ReplayedFile>{}](GuestAddress address) mutable {
+    const FileMapping* mapping = state.mappings.find(address);
+    file = mapping == nullptr ? nullptr : files_.find(mapping->file);
+    return file ? &file->descriptor : nullptr;
+  };
+  return {host.tid(), host.memory(), kRuntimeArea, std::move(file_at)};
 }
 
 Result<std::vector<item::Position::Page>> ReplayedSpace::update_digest() {
@@ -59,15 +64,19 @@ void ReplayedSpace::replace_host(HostProcess fork) {
   if (!searching_) budget.pause();
   std::swap(host, fork);
   if (!searching_) budget.resume(host.tid());
-  cores.replace_guest(host.tid());
+  seat.set_host(host.tid(), state.pinned_core);
   digest = {};  // A fork is not tracked.
   asked_for_tracking_ = false;
+}
+
+void ReplayedSpace::pin_to_core(std::uint32_t core) {
+  state.pinned_core = core;
+  seat.set_host(host.tid(), core);
 }
 
 void ReplayedSpace::begin_search() {
   const std::lock_guard lock{mutex_};
   searching_ = true;
-  cores.share();
   budget.pause();
 }
 
@@ -79,8 +88,12 @@ void ReplayedSpace::end_search() {
 
 void ReplayedSpace::tick() {
   const std::lock_guard lock{mutex_};
-  cores.tick();
   if (searching_ || budget.is_spent()) kill(raw(host.tid()), SIGSTOP);
+}
+
+void ReplayedSpace::kill_host() {
+  const std::lock_guard lock{mutex_};
+  kill(raw(host.tid()), SIGKILL);
 }
 
 }  // namespace drec

@@ -7,10 +7,11 @@
 #include <string>
 
 #include "hashcheck/running_digest.h"
+#include "replayer/core_sharing.h"
+#include "replayer/guest_tasks.h"
 #include "replayer/host_process.h"
 #include "replayer/replayed_files.h"
 #include "replayer/time_budget.h"
-#include "tracer/control/core_sharing.h"
 #include "tracer/control/file_mappings.h"
 
 namespace drec {
@@ -18,17 +19,23 @@ namespace drec {
 // All that the supervisor knows of a replayed address space. It is a plain value: with a fork of
 // the host process it makes a checkpoint.
 struct SpaceState {
-  item::StartProgram program;
+  GuestTasks tasks{};
   std::uint64_t chain = 0;
   std::uint64_t events = 0;
   item::CpuTime cpu_time{};
   FileMappings mappings{};
-  bool cpuid_faults = false;  // On this machine.
+  std::optional<std::uint32_t> pinned_core{};
+
+  SpaceState inherited_by_fork() const {
+    return {.mappings = mappings, .pinned_core = pinned_core};
+  }
 };
 
 class ReplayedSpace {
  public:
-  ReplayedSpace(HostProcess process, item::StartProgram program, const ReplayedFiles& files);
+  ReplayedSpace(HostProcess process, SpaceState initial, CoreSeat& core_seat,
+                const ReplayedFiles& files);
+  ~ReplayedSpace() { seat.set_host(std::nullopt, std::nullopt); }
 
   AddressSpaceView view() const;
   // The running digest is brought up to date. Returns the pages that have changed.
@@ -37,15 +44,18 @@ class ReplayedSpace {
   // Goes on in a fork of the host process.
   void replace_host(HostProcess fork);
 
+  void pin_to_core(std::uint32_t core);
+
   // A search keeps its own time, for which it needs the host stopped at every tick.
   void begin_search();
   void end_search();
 
   // From any thread.
   void tick();
+  void kill_host();
 
   HostProcess host;
-  CoreSharing cores;
+  CoreSeat& seat;
   TimeBudget budget;
   SpaceState state;
   RunningDigest digest;
@@ -60,8 +70,8 @@ class ReplayedSpace {
 
 // How the replay differed from the log. The task's registers show where.
 struct Mismatch {
-  std::uint64_t event = 0;
-  std::string kind;  // As in Divergence.
+  std::uint64_t event = 0;  // Counted from 1 within its stream.
+  std::string kind;         // As in Divergence.
   std::string recorded;
   std::string replayed;
 };

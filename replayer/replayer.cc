@@ -1,239 +1,136 @@
 #include "replayer/replayer.h"
 
 #include "base/error.h"
-#include "base/overloaded.h"
-#include "hashcheck/memory_digest.h"
 #include "replayer/divergence.h"
-#include "replayer/replay_calls.h"
-#include "replayer/replay_traps.h"
-#include "replayer/search/position_search.h"
+#include "replayer/stream_replay.h"
 #include "tracer/control/supervisor_thread.h"
-#include "tracer/control/x86_64/traps.h"
-#include "tracer/control/x86_64/xsave.h"
 
 namespace drec {
 namespace {
 
-using Clock = Ticker::Clock;
+using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds kProgressInterval{250};
-
-Result<> set_registers(StoppedTask& task, const item::SetRegisters& change) {
-  task.set_registers(about_to_run(change.general));
-  return change.extended ? write_extended_registers(task, *change.extended) : Result<>{};
-}
-
-Result<> plant_cpuid_traps(ReplayedSpace& space, const item::CpuidSites& sites) {
-  if (space.state.cpuid_faults) return {};
-  for (const GuestAddress site : sites.addresses) {
-    DREC_TRY(plant_cpuid_trap(space.host.memory(), site));
-  }
-  return {};
-}
-
-// Tracked mappings can lack a merge that the recording had, and cannot be moved together.
-Result<> remap(ReplayedSpace& space, const item::RemapMemory& change) {
-  Result<> moved = space.host.remap(change);
-  if (moved || !space.digest.tracks_writes()) return moved;
-  space.digest = {};
-  return space.host.remap(change);
-}
-
-// What a consequence gives: it can fail, but not differ.
-Result<Comparison> applied(const Result<>& result = {}) {
-  if (!result) return result.error();
-  return Comparison{};
-}
+constexpr std::chrono::milliseconds kTick{100};
+constexpr int kTicksPerProgress = 3;
 
 }  // namespace
 
-Result<Replay> Replayer::run() {
-  output_ = DREC_TRY(OutputPump::start(retried_event_ ? nullptr : options_.on_output));
-  DREC_TRY(replay_items());
-  result_.ending = log_.ending();
-  if (result_.events > 0 || result_.divergence) result_.hashes.emplace_back("event");
-  if (checked_memory_) result_.hashes.emplace_back("memory");
-  if (result_.divergence) {
-    result_.verdict = Verdict::kDiverged;
+Result<std::optional<Replay>> Replayer::run() {
+  DREC_TRY(begin_stream(StreamId{0}, nullptr));
+  wait_for_streams();
+  order_.call_off();  // Whoever still waits does so for an item that will never come.
+  supervisors_.reset();
+  if (wants_restart_) return {std::nullopt};
+  if (error_) return *error_;
+  return {DREC_TRY(conclude())};
+}
+
+void Replayer::wait_for_streams() {
+  for (std::uint64_t ticks = 1; !order_.wait_for_standstill(Clock::now() + kTick); ++ticks) {
+    cores_.tick();
+    {
+      const std::lock_guard lock{mutex_};
+      for (ReplayedSpace* space : spaces_) space->tick();
+    }
+    if (options_.on_progress && ticks % kTicksPerProgress == 0) {
+      options_.on_progress(events_, log_.total_events());
+    }
+  }
+}
+
+Result<Replay> Replayer::conclude() {
+  Replay result;
+  result.ending = log_.ending();
+  if (divergences_.empty()) {
+    result.events = events_;
+    result.truncation = DREC_TRY(log_.truncation());
+    result.verdict = result.truncation.empty() ? Verdict::kFaithful : Verdict::kTruncated;
   } else {
-    result_.truncation = DREC_TRY(log_.truncation());
-    result_.verdict = result_.truncation.empty() ? Verdict::kFaithful : Verdict::kTruncated;
+    result.divergence = DREC_TRY(find_first(std::move(divergences_), log_));
+    result.events = result.divergence->event - 1;
+    result.verdict = Verdict::kDiverged;
   }
-  return result_;
+  if (result.events > 0 || result.divergence) result.hashes.emplace_back("event");
+  if (checked_memory_) result.hashes.emplace_back("memory");
+  return result;
 }
 
-Result<> Replayer::replay_items() {
-  const auto ticker =
-      DREC_TRY(Ticker::start(Clock::now() + CoreSharing::kTick, [this] { return tick(); }));
-  while (!lost_file_) {
-    const std::optional<StreamItem> next = DREC_TRY(log_.next());
-    if (!next) break;
-    if (std::holds_alternative<item::After>(next->item)) continue;  // The reader keeps that order.
-    if (const auto* program = std::get_if<item::StartProgram>(&next->item)) {
-      DREC_TRY(start_program(next->stream, *program));
-      continue;
-    }
-    const auto found = spaces_.find(next->stream);
-    if (found == spaces_.end()) {
-      if (std::holds_alternative<item::CpuTime>(next->item)) continue;
-      return make_error(ErrorKind::kBadLog, "the log has items for a program that is not running");
-    }
-    ReplayedSpace& space = *found->second;
-    space.state.mappings.follow(next->item);
-    space.state.events += count_events(next->item);
-    space.budget.allow(space.state.cpu_time.nanoseconds, space.state.events);
-    if (Comparison mismatch = DREC_TRY(replay_item(space, *next))) {
-      result_.events = mismatch->event - 1;
-      result_.divergence = DREC_TRY(explain(*std::move(mismatch), space, files_));
-      break;
-    }
-    result_.events += count_events(next->item);
-    report_progress();
+Result<> Replayer::begin_stream(StreamId stream, std::shared_ptr<ForkedSpace> origin) {
+  SupervisorPool::Job job = [this, stream, origin = std::move(origin)](Supervisor& supervisor) {
+    replay_stream(supervisor, stream, origin.get());
+  };
+  if (!order_.begin(stream)) {
+    return make_error(ErrorKind::kBadLog, "the log begins stream {} twice", raw(stream));
   }
+  Result<> started = supervisors_->start(std::move(job));
+  if (!started) order_.end();
+  return started;
+}
+
+void Replayer::replay_stream(Supervisor& supervisor, StreamId stream, ForkedSpace* origin) {
+  try {
+    const Result<> result = StreamReplay{*this, supervisor, stream}.run(origin);
+    if (!result) fail(result.error());
+  } catch (const std::bad_alloc&) {
+    fail(system_failure("allocate memory", ENOMEM));
+  }
+  order_.end();
+}
+
+void Replayer::watch(ReplayedSpace& space) {
+  const std::lock_guard lock{mutex_};
+  spaces_.insert(&space);
+}
+
+void Replayer::forget(ReplayedSpace& space) {
+  const std::lock_guard lock{mutex_};
+  spaces_.erase(&space);
+}
+
+// Under the lock, since explaining takes much memory and many streams may diverge at once.
+Result<> Replayer::report(StreamId stream, Mismatch mismatch, ReplayedSpace& space) {
+  const std::lock_guard lock{mutex_};
+  if (is_called_off_) return {};
+  divergences_.emplace(stream, DREC_TRY(explain(std::move(mismatch), space, files_)));
   return {};
 }
 
-Result<Comparison> Replayer::replay_item(ReplayedSpace& space, const StreamItem& next) {
-  HostProcess& host = space.host;
-  const std::uint64_t event = next.first_event;
-  const auto end = [&] {
-    end_stream(next.stream);
-    return applied();
-  };
-  const auto remapped = [&](const Result<>& result) {
-    space.digest.follow(next.item);
-    return applied(result);
-  };
-  return std::visit(
-      Overloaded{
-          [&](const item::Calls& calls) {
-            return replay_calls(space, calls, event, *output_, options_.fast_path);
-          },
-          [&](const item::Instruction& trap) { return replay_instruction(space, trap, event); },
-          [&](const item::Signal& signal) { return replay_signal(space, signal, event); },
-          [&](const item::Digest& digest) { return check_memory(space, digest); },
-          [&](const item::Position& position) { return reach(space, position, event); },
-          [&](const item::CpuTime& time) {
-            space.state.cpu_time = time;
-            return applied();
-          },
-          [&](const item::Exit&) { return end(); },
-          [&](const item::LeaveByExec&) { return end(); },
-          [&](const item::After&) { return applied(); },
-          [&](const item::StartProgram&) { return applied(); },
-
-          [&](const item::MapMemory& change) { return remapped(map(space, change)); },
-          [&](const item::UnmapMemory& change) { return remapped(host.unmap(change.range)); },
-          [&](const item::ProtectMemory& change) { return remapped(host.protect(change)); },
-          [&](const item::RemapMemory& change) { return remapped(remap(space, change)); },
-          [&](const item::DiscardMemory& change) { return remapped(host.discard(change)); },
-          [&](const item::WriteMemory& change) {
-            return applied(host.write(change.address, change.bytes));
-          },
-          [&](const item::CpuidSites& sites) { return applied(plant_cpuid_traps(space, sites)); },
-          [&](const item::SetRegisters& change) {
-            return applied(set_registers(host.task(), change));
-          },
-          [&](const item::SetStackLimit& limit) {
-            host.set_stack_limit(limit.size);
-            return applied();
-          },
-          [&](const item::PinToCore& pin) {
-            space.cores.pin(pin.core);
-            return applied();
-          },
-
-          [&](const item::OpenFile& change) -> Result<Comparison> {
-            lost_file_ = !DREC_TRY(files_.open(change, log_));
-            return applied();
-          },
-          [&](const item::WriteFile& change) { return applied(files_.write(change)); },
-          [&](const item::ResizeFile& change) { return applied(files_.resize(change)); },
-          [&](const item::ClearFile& change) { return applied(files_.clear(change)); },
-          [&](const item::CloseFile& change) {
-            files_.close(change.file);
-            return applied();
-          },
-          [&](const item::Output& output) {
-            output_->write(output.channel, output.bytes);
-            return applied();
-          },
-      },
-      next.item);
+Checkpoints Replayer::checkpoints_at(StreamId stream, std::uint64_t items) const {
+  if (!earlier_pass_) return Checkpoints::kWhereLikelyToPay;
+  const auto reached = earlier_pass_->find(stream);
+  const bool was_found = reached != earlier_pass_->end() && items < reached->second;
+  return was_found ? Checkpoints::kWhereLikelyToPay : Checkpoints::kAlways;
 }
 
-Result<> Replayer::start_program(StreamId stream, const item::StartProgram& program) {
-  auto space = std::make_unique<ReplayedSpace>(DREC_TRY(HostProcess::start()), program, files_);
-  space->cores.share();  // Rebuilding the address space is nothing but stops.
-  // Where the recording could not trap cpuid in generated code, the replay must not either.
-  if (program.cpuid_faulting) {
-    Injector injector{space->host.task()};
-    space->state.cpuid_faults = DREC_TRY(enable_cpuid_faulting(injector));
-  }
-  const std::lock_guard lock{spaces_mutex_};
-  spaces_[stream] = std::move(space);
-  return {};
+void Replayer::ask_for_restart() {
+  const std::lock_guard lock{mutex_};
+  if (earlier_pass_ || is_called_off_) return;
+  wants_restart_ = true;
+  call_off_locked();
 }
 
-void Replayer::end_stream(StreamId stream) {
-  const std::lock_guard lock{spaces_mutex_};
-  spaces_.at(stream)->cores.release();
-  spaces_.erase(stream);
+// What fails after a divergence, or after the hosts were killed, may well do so for that reason.
+void Replayer::fail(Error error) {
+  const std::lock_guard lock{mutex_};
+  if (is_called_off_ || !divergences_.empty()) return;
+  error_ = std::move(error);
+  call_off_locked();
 }
 
-Result<> Replayer::map(ReplayedSpace& space, const item::MapMemory& change) {
-  return space.host.map(change,
-                        change.file ? DREC_TRY(files_.descriptor_of(*change.file)) : nullptr);
-}
-
-Result<Comparison> Replayer::reach(ReplayedSpace& space, const item::Position& position,
-                                   std::uint64_t event) {
-  if (event == retried_event_) output_ = DREC_TRY(OutputPump::start(options_.on_output));
-  const bool is_wary = retried_event_ && event >= *retried_event_;
-  SearchResult found = DREC_TRY(run_to_position(
-      space, position, event, is_wary ? Checkpoints::kAlways : Checkpoints::kWhereLikelyToPay));
-  if (found.lacked_checkpoint) event_to_retry_ = event;
-  checked_memory_ = true;
-  return std::move(found.mismatch);
-}
-
-Result<Comparison> Replayer::check_memory(ReplayedSpace& space, const item::Digest& recorded) {
-  const std::optional<DigestMismatch> differing = DREC_TRY(check_digest(space.view(), recorded));
-  checked_memory_ = true;
-  if (!differing) return Comparison{};
-
-  const auto show = [](std::uint64_t high, std::uint64_t low) {
-    return fmt::format("memory with the digest {:016x}{:016x}", high, low);
-  };
-  std::string replayed = show(differing->high, differing->low);
-  if (!differing->range.empty()) {
-    replayed += fmt::format(", which first differs within {:#x}-{:#x}",
-                            differing->range.start.value(), differing->range.end().value());
-  }
-  return Comparison{{std::max<std::uint64_t>(result_.events, 1), "memory",
-                     show(recorded.high, recorded.low), replayed}};
-}
-
-void Replayer::report_progress() {
-  if (!options_.on_progress || Clock::now() - last_progress_ < kProgressInterval) return;
-  last_progress_ = Clock::now();
-  options_.on_progress(result_.events, log_.total_events());
-}
-
-Clock::time_point Replayer::tick() {
-  const std::lock_guard lock{spaces_mutex_};
-  for (auto& [stream, space] : spaces_) space->tick();
-  return Clock::now() + CoreSharing::kTick;
+void Replayer::call_off_locked() {
+  is_called_off_ = true;
+  order_.call_off();
+  for (ReplayedSpace* space : spaces_) space->kill_host();
 }
 
 Result<Replay> replay(const std::filesystem::path& log, const ReplayOptions& options) {
   return run_on_supervisor_thread<Replay>([&]() -> Result<Replay> {
-    for (std::optional<std::uint64_t> retried_event;;) {
+    const std::unique_ptr<OutputPump> output = DREC_TRY(OutputPump::start(options.on_output));
+    for (std::optional<ItemCounts> earlier_pass;; output->rewind()) {
       const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
-      Replayer replayer{*reader, options, retried_event};
-      Result<Replay> result = replayer.run();
-      if (!result || retried_event || !replayer.event_to_retry()) return result;
-      retried_event = replayer.event_to_retry();
+      Replayer replayer{*reader, options, *output, earlier_pass};
+      if (std::optional<Replay> result = DREC_TRY(replayer.run())) return *std::move(result);
+      earlier_pass = replayer.order().counts();
     }
   });
 }

@@ -1,56 +1,89 @@
-// Takes the items of a log in order: runs the guest up to each event, and applies what follows.
+// One pass over a log. Each stream is replayed on a thread of its own; this is what they share.
 #pragma once
 
+#include <atomic>
 #include <map>
-#include <memory>
 #include <mutex>
+#include <optional>
+#include <set>
 
-#include "base/ticker.h"
 #include "drec/replay.h"
 #include "logformat/log_reader.h"
 #include "replayer/output_pump.h"
 #include "replayer/replayed_files.h"
 #include "replayer/replayed_space.h"
+#include "replayer/search/position_search.h"
+#include "replayer/stream_order.h"
+#include "replayer/supervisor_pool.h"
 
 namespace drec {
 
+// What a stream that a Fork begins starts from.
+struct ForkedSpace {
+  HostProcess::Untraced host;
+  SpaceState state;
+};
+
 class Replayer {
  public:
-  // `retried_event` is that of an earlier replay, whose caller has had all output before it.
-  Replayer(LogReader& log, const ReplayOptions& options, std::optional<std::uint64_t> retried_event)
-      : log_(log), options_(options), retried_event_(retried_event) {}
+  // `earlier_pass` is how far a pass came that asked for a restart.
+  Replayer(LogReader& log, const ReplayOptions& options, OutputPump& output,
+           std::optional<ItemCounts> earlier_pass)
+      : log_(log), options_(options), output_(output), earlier_pass_(std::move(earlier_pass)) {}
 
-  Result<Replay> run();
+  // Nothing, if the replay is to start again.
+  Result<std::optional<Replay>> run();
 
-  // The event whose position was not found, if a checkpoint might have helped. The start of the log
-  // can serve as one.
-  std::optional<std::uint64_t> event_to_retry() const { return event_to_retry_; }
+  // The rest is for the streams' threads.
+
+  LogReader& log() { return log_; }
+  const ReplayOptions& options() const { return options_; }
+  OutputPump& output() { return output_; }
+  ReplayedFiles& files() { return files_; }
+  StreamOrder& order() { return order_; }
+
+  // With no origin, it is that of a new program.
+  Result<> begin_stream(StreamId stream, std::shared_ptr<ForkedSpace> origin);
+
+  // In between, the space gets its ticks, and is killed if the replay is called off.
+  void watch(ReplayedSpace& space);
+  void forget(ReplayedSpace& space);
+
+  void add_events(std::uint64_t count) { events_ += count; }
+  void note_memory_check() { checked_memory_ = true; }
+  // The other streams go on as far as they can, since one may diverge at an earlier event.
+  Result<> report(StreamId stream, Mismatch mismatch, ReplayedSpace& space);
+
+  // For a search that comes after `items` items of its stream.
+  Checkpoints checkpoints_at(StreamId stream, std::uint64_t items) const;
+  // A search has failed for want of a checkpoint. The start of the log can serve as one, once.
+  void ask_for_restart();
 
  private:
-  Result<> replay_items();
-  Result<Comparison> replay_item(ReplayedSpace& space, const StreamItem& next);
-  Result<> start_program(StreamId stream, const item::StartProgram& program);
-  void end_stream(StreamId stream);
-  Result<> map(ReplayedSpace& space, const item::MapMemory& change);
-  Result<Comparison> reach(ReplayedSpace& space, const item::Position& position,
-                           std::uint64_t event);
-  Result<Comparison> check_memory(ReplayedSpace& space, const item::Digest& recorded);
-  void report_progress();
-  Ticker::Clock::time_point tick();
+  void replay_stream(Supervisor& supervisor, StreamId stream, ForkedSpace* origin);
+  void wait_for_streams();
+  void fail(Error error);
+  void call_off_locked();
+  Result<Replay> conclude();
 
   LogReader& log_;
   const ReplayOptions& options_;
-  std::optional<std::uint64_t> retried_event_;
-  std::optional<std::uint64_t> event_to_retry_;
-  Replay result_;
-  bool checked_memory_ = false;
-  bool lost_file_ = false;
-  Ticker::Clock::time_point last_progress_ = Ticker::Clock::now();
-  ReplayedFiles files_;
-  std::unique_ptr<OutputPump> output_;
+  OutputPump& output_;
+  const std::optional<ItemCounts> earlier_pass_;
+  ReplayedFiles files_{log_};
+  StreamOrder order_;
+  CoreTable cores_;
+  std::atomic<std::uint64_t> events_{0};
+  std::atomic<bool> checked_memory_{false};
 
-  std::mutex spaces_mutex_;  // Against the ticker, for changes to `spaces_`.
-  std::map<StreamId, std::unique_ptr<ReplayedSpace>> spaces_;
+  std::mutex mutex_;
+  std::set<ReplayedSpace*> spaces_;
+  std::map<StreamId, Divergence> divergences_;  // Their events are counted within the stream.
+  std::optional<Error> error_;
+  bool wants_restart_ = false;
+  bool is_called_off_ = false;
+
+  std::optional<SupervisorPool> supervisors_{cores_};
 };
 
 }  // namespace drec

@@ -52,7 +52,7 @@ Result<Probe> Probe::place(ReplayedSpace& space, const item::Position& position,
                            std::span<const MapsEntry> maps, ProbeMethod method) {
   const std::optional<ProbePlace> place = find_probe_place(maps, position.general);
   if (!place) return failure("the guest has left no addresses free for a probe");
-  DREC_TRY(space.host.map({place->pages, PROT_READ | PROT_EXEC}, nullptr));
+  DREC_TRY(space.host.map({place->pages, PROT_READ | PROT_EXEC}));
   return Probe{space, position, mapping_at(maps, position.general.ip()), *place, method};
 }
 
@@ -64,7 +64,7 @@ Result<Probe::Finding> Probe::run() {
     const Until until = lure_ == Lure::kNone ? Until::kEmulatedStep : Until::kEmulatedSyscall;
     const Stop stop = DREC_TRY(space_.host.run_to_next_stop(until));
     ++stops_;
-    space_.cores.note_stop();
+    space_.seat.note_stop();
     if (std::optional<Finding> finding = DREC_TRY(interpret(stop))) return *finding;
   }
 }

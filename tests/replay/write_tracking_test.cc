@@ -39,7 +39,7 @@ TEST_CASE("write tracking starts without a trace in the guest") {
   const AddressSpaceView space{host.tid(), host.memory(), kRuntimeArea};
   CHECK(must(digest.update(space)).empty());
   const item::MapMemory map{{GuestAddress{0x100000}, 4 * kPageSize}, PROT_READ | PROT_WRITE};
-  must(host.map(map, nullptr));
+  must(host.map(map));
   digest.follow(map);
   for (const int value : {1, 2}) {
     must(host.write(map.range.start, bytes_of(value)));

@@ -3,6 +3,8 @@
 // A site jumps here with the registers of a `syscall`, and its return address in rcx. It gets back
 // what `syscall` would leave: the result in rax, rcx and r11 changed, and all else as it was.
 
+#include <asm/unistd.h>
+
 #include "preload/x86_64/entry_layout.h"
 
 #define DIRECTION_FLAG 0x400
@@ -25,7 +27,7 @@
 
 // The image starts with its RuntimeLandmarks.
   .quad stack_switch, frame_complete, guest_syscall, result_noted, own_syscall, gate_end, hash_page
-  .quad area_name
+  .quad area_name, issue_calls, fork_and_sleep, routine_end
 
 // A patched call site, as in the vDSO. Calls into the kernel's vsyscall page are led here.
   .org DREC_VSYSCALL_SITE - DREC_AREA_START
@@ -139,6 +141,63 @@ hash_page:
   .endr
   popfq
   ret
+
+// Routines for a replay's host process. They take rbx and rbp, use no stack, and end in a trap with
+// the result of their last call in rax.
+
+#define MAX_ERRNO 4095
+#define LISTED_CALL_SIZE 96
+
+// rbx points to a list of rbp calls: number, six arguments, and an error that does no harm. At any
+// other error it ends early, and rbp counts that call and those after it.
+issue_calls:
+  mov (%rbx), %rax
+  mov 8(%rbx), %rdi
+  mov 16(%rbx), %rsi
+  mov 24(%rbx), %rdx
+  mov 32(%rbx), %r10
+  mov 40(%rbx), %r8
+  mov 48(%rbx), %r9
+  syscall
+  cmp 56(%rbx), %rax
+  je 1f
+  cmp $-MAX_ERRNO, %rax
+  jae end_routine
+1:
+  add $LISTED_CALL_SIZE, %rbx
+  dec %rbp
+  jnz issue_calls
+end_routine:
+  int3
+routine_end:
+  ud2
+
+#define CLONE_PARENT 0x8000
+#define PR_SET_PDEATHSIG 1
+#define SIGKILL 9
+
+// The copy is drec's child, whose pid is in rbx. It is not traced, so that any thread can seize it.
+fork_and_sleep:
+  mov $__NR_clone, %eax
+  mov $CLONE_PARENT, %edi
+  xor %esi, %esi
+  syscall
+  test %rax, %rax
+  jnz end_routine
+  mov $__NR_prctl, %eax
+  mov $PR_SET_PDEATHSIG, %edi
+  mov $SIGKILL, %esi
+  syscall
+1:
+  mov $__NR_getppid, %eax
+  syscall
+  cmp %rbx, %rax  // drec may have died before the prctl.
+  mov $__NR_pause, %eax
+  je 2f
+  mov $__NR_exit, %eax
+2:
+  syscall
+  jmp 1b
 
 area_name:
   .asciz "drec"

@@ -1,0 +1,55 @@
+// Takes the items of one stream in order: runs the guest up to each event, and applies what
+// follows.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "replayer/replayer.h"
+
+namespace drec {
+
+class StreamReplay {
+ public:
+  StreamReplay(Replayer& replayer, Supervisor& supervisor, StreamId stream)
+      : replayer_(replayer), supervisor_(supervisor), stream_(stream) {}
+  StreamReplay(const StreamReplay&) = delete;
+  StreamReplay& operator=(const StreamReplay&) = delete;
+  ~StreamReplay();
+
+  // Until the stream ends or diverges, or the replay is called off. It empties `origin`.
+  Result<> run(ForkedSpace* origin);
+
+ private:
+  // False if the stream cannot go on.
+  Result<bool> take(const Item& item);
+  Result<Comparison> replay_item(ReplayedSpace& space, const Item& item);
+
+  void open_space(HostProcess host, SpaceState state);
+  Result<> start_program(const item::StartProgram& program);
+  Result<> fork(ReplayedSpace& space, StreamId copy);
+  void keep_host_as_spare();
+
+  // False for an item that does not change the memory map.
+  Result<bool> change_map(ReplayedSpace& space, const Item& item);
+  Result<> issue_map_changes(ReplayedSpace& space);
+
+  Result<Comparison> reach(ReplayedSpace& space, const item::Position& position,
+                           std::uint64_t event);
+  Result<Comparison> check_memory(ReplayedSpace& space, const item::Digest& recorded);
+
+  struct BegunStream {
+    StreamId id;
+    std::shared_ptr<ForkedSpace> origin{};
+  };
+
+  Replayer& replayer_;
+  Supervisor& supervisor_;
+  StreamId stream_;
+  std::uint64_t items_ = 0;
+  std::unique_ptr<ReplayedSpace> space_;
+  HostCalls map_changes_;             // They wait for the first item that depends on them.
+  std::optional<BegunStream> begun_;  // By the item being replayed.
+};
+
+}  // namespace drec
