@@ -14,6 +14,8 @@ std::string_view name_of(KernelFeature feature) {
       return "cpuid-faulting";
     case KernelFeature::kDebugRegisters:
       return "debug-registers";
+    case KernelFeature::kOwnTraps:
+      return "own-traps";
     case KernelFeature::kPagemapScan:
       return "pagemap-scan";
     case KernelFeature::kSyscallDispatch:

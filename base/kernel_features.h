@@ -7,6 +7,7 @@ namespace drec {
 enum class KernelFeature {
   kCpuidFaulting,    // "cpuid-faulting"
   kDebugRegisters,   // "debug-registers"
+  kOwnTraps,         // "own-traps"
   kPagemapScan,      // "pagemap-scan"
   kSyscallDispatch,  // "syscall-dispatch"
   kWriteTracking,    // "write-tracking"

@@ -7,10 +7,12 @@
 
 #include "base/error.h"
 #include "base/workers.h"
+#include "base/x86_64/own_traps.h"
 
 namespace drec {
 
 Result<std::jthread> start_thread(const char* name, std::function<void()> body) {
+  OwnTraps::lift();
   sigset_t all;
   sigset_t before;
   sigfillset(&all);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/process_maps.h"
 #include "base/text.h"
+#include "base/x86_64/own_traps.h"
 #include "replayer/inspect/stack.h"
 #include "tracer/control/code/code_file.h"
 #include "tracer/control/code/x86_64/generated_code.h"
@@ -52,6 +53,7 @@ std::optional<std::string> search_file(const LoadedFile& loaded) {
 }  // namespace
 
 Result<Divergence> explain(Mismatch mismatch, ReplayedSpace& space, const ReplayedFiles& files) {
+  OwnTraps::lift();  // libdw may start threads.
   std::vector<std::shared_ptr<const ReplayedFile>> held;
   std::vector<LoadedFile> loaded;
   std::optional<std::string> cause = search_generated_code(space);

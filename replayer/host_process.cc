@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/process_maps.h"
 #include "base/text.h"
+#include "base/x86_64/own_traps.h"
 #include "tracer/control/x86_64/call_filter.h"
 #include "tracer/control/x86_64/traps.h"
 
@@ -126,6 +127,7 @@ Result<HostProcess> HostProcess::adopt(Untraced copy) {
 }
 
 Result<Stop> HostProcess::run_to_next_stop(Until until) {
+  OwnTraps::note_stop(cpuid_faults());
   const RunningTask running = DREC_TRY(std::move(task_).resume(until));
   TaskStopped stopped = DREC_TRY(Waiter::wait_for_stop(running));
   task_ = std::move(stopped.task);

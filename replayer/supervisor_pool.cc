@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
+#include "base/x86_64/own_traps.h"
 #include "tracer/control/supervisor_thread.h"
 
 namespace drec {
@@ -41,6 +42,7 @@ Result<> SupervisorPool::start(Job job) {
 
 void SupervisorPool::serve(Member& member) {
   drop_unhandled_sigchld();
+  const OwnTraps own_traps;
   std::unique_lock lock{mutex_};
   Supervisor supervisor{CoreSeat{cores_}};
   member.supervisor = &supervisor;
