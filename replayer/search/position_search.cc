@@ -7,6 +7,8 @@
 #include "replayer/checkpoint.h"
 #include "replayer/search/candidate_judge.h"
 #include "replayer/search/search_budget.h"
+#include "replayer/search/x86_64/register_clues.h"
+#include "tracer/control/x86_64/xsave.h"
 
 namespace drec {
 namespace {
@@ -31,6 +33,10 @@ class PositionSearch {
 
   // Every attempt ends only at the recorded registers and digest.
   Result<SearchResult> run(Checkpoints checkpoints) {
+    if (DREC_TRY(stands_there())) {
+      arrive();
+      return SearchResult{};
+    }
     maps_ = DREC_TRY(read_maps(space_.host.tid()));
     code_can_change_ = can_change(mapping_at(maps_, position_.general.ip()));
     std::optional<Checkpoint> start;
@@ -60,6 +66,24 @@ class PositionSearch {
   }
 
  private:
+  // As a task does that was switched away again before it had run. That needs no probe.
+  Result<bool> stands_there() {
+    StoppedTask& task = space_.host.task();
+    const Registers registers = DREC_TRY(task.registers());
+    if (registers.ip() != position_.general.ip() ||
+        first_difference(registers, position_.general) ||
+        first_difference(DREC_TRY(read_extended_registers(task)), position_.extended)) {
+      return false;
+    }
+    DREC_TRY(space_.update_digest());
+    return space_.digest.low() == position_.low && space_.digest.high() == position_.high;
+  }
+
+  void arrive() {
+    space_.host.task().set_registers(about_to_run(position_.general));
+    space_.state.chain = EventHash::extend_by_position(space_.state.chain, position_.low);
+  }
+
   Result<Comparison> attempt(ProbeMethod method) {
     Probe probe = DREC_TRY(Probe::place(space_, position_, maps_, method));
     CandidateJudge judge{space_, position_, probe};
@@ -68,8 +92,7 @@ class PositionSearch {
     const std::optional<std::string> instead = DREC_TRY(follow(probe, judge, budget));
     DREC_TRY(probe.remove());
     if (!instead) {
-      space_.host.task().set_registers(about_to_run(position_.general));
-      space_.state.chain = EventHash::extend_by_position(space_.state.chain, position_.low);
+      arrive();
       return Comparison{};
     }
     const std::string closest = judge.closest().empty()
