@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "logformat/catch_exceptions.h"
 #include "logformat/message_decoder.h"
+#include "logformat/shelf.h"
 #include "logformat/stream_merger.h"
 
 namespace drec {
@@ -71,12 +72,15 @@ struct LogReader::Parts {
 
   Result<> read_header_and_ending();
   Result<bool> extract(ContentId id, const Descriptor& to);
-  Result<bool> copy_pieces(const Content& content, const Descriptor& to);
+  Result<bool> copy_pieces(logformat::ChunkLoader& with, const Content& content,
+                           const Descriptor& to);
   Result<std::string> truncation();
 
   std::filesystem::path path;
   LogCatalog log;
   logformat::ChunkLoader loader{log};
+  logformat::Shelf<logformat::ChunkLoader> chunk_loaders;
+  logformat::Shelf<logformat::ItemLoader> item_loaders;
   std::mutex integrity_mutex;
   logformat::Integrity integrity{log.table};
   logformat::StreamMerger merger{log, integrity};
@@ -89,7 +93,7 @@ struct LogReader::Parts {
 class LogReader::Cursor final : public StreamCursor {
  public:
   Cursor(Parts& parts, std::span<const ChunkNumber> chunks)
-      : parts_(parts), loader_(parts.log), chunks_(chunks) {}
+      : parts_(parts), loader_(parts.item_loaders.borrow(parts.log)), chunks_(chunks) {}
 
   Result<std::optional<Item>> next() override {
     while (next_item_ == items_.size()) {
@@ -97,7 +101,7 @@ class LogReader::Cursor final : public StreamCursor {
         if (std::exchange(has_begun_, false)) ++parts_.streams_read_to_end;
         return {std::nullopt};
       }
-      auto loaded = DREC_TRY(reading(parts_.path, [&] { return loader_.load(chunks_); }));
+      auto loaded = DREC_TRY(reading(parts_.path, [&] { return loader_->load(chunks_); }));
       parts_.note(chunks_.front(), loaded.has_value());
       if (!loaded) return {std::nullopt};
       items_ = std::move(*loaded);
@@ -110,7 +114,7 @@ class LogReader::Cursor final : public StreamCursor {
 
  private:
   Parts& parts_;
-  logformat::ItemLoader loader_;
+  logformat::Shelf<logformat::ItemLoader>::Loan loader_;
   std::span<const ChunkNumber> chunks_;  // Those after `items_`.
   std::vector<Item> items_;
   std::size_t next_item_ = 0;
@@ -131,24 +135,24 @@ Result<> LogReader::Parts::read_header_and_ending() {
 Result<bool> LogReader::Parts::extract(ContentId id, const Descriptor& to) {
   const auto file = log.files.find(id);
   if (file == log.files.end() || !file->second.content) return false;
-  logformat::ChunkLoader own_loader{log};
-  const std::optional<ByteView> message = DREC_TRY(load(own_loader, *file->second.content));
+  const auto own_loader = chunk_loaders.borrow(log);
+  const std::optional<ByteView> message = DREC_TRY(load(*own_loader, *file->second.content));
   if (!message) return false;
   const Content content = DREC_TRY(logformat::decode_content(*message));
   DREC_TRY(to.resize(0));
   DREC_TRY(to.resize(content.size));
-  return copy_pieces(content, to);
+  return copy_pieces(*own_loader, content, to);
 }
 
-Result<bool> LogReader::Parts::copy_pieces(const Content& content, const Descriptor& to) {
+Result<bool> LogReader::Parts::copy_pieces(logformat::ChunkLoader& with, const Content& content,
+                                           const Descriptor& to) {
   const auto source = log.files.find(content.stored_as);
   if (source == log.files.end()) return false;
   logformat::Hash128 hash;
   std::uint64_t end = 0;
-  logformat::ChunkLoader own_loader{log};
   for (const ChunkNumber number : source->second.pieces) {
     const std::uint64_t offset = log.table.chunks[number].head.number;
-    const std::optional<ByteView> piece = DREC_TRY(load(own_loader, number));
+    const std::optional<ByteView> piece = DREC_TRY(load(with, number));
     if (!piece) return false;
     if (offset < end || offset % kPageSize != 0 || offset > content.size ||
         piece->size() > content.size - offset) {
@@ -225,6 +229,17 @@ std::unique_ptr<StreamCursor> LogReader::read_stream(StreamId stream) {
   const auto& streams = parts_->log.streams;
   if (const auto found = streams.find(stream); found != streams.end()) chunks = found->second;
   return std::make_unique<Cursor>(*parts_, chunks);
+}
+
+std::map<ContentId, std::uint64_t> LogReader::content_sizes() const {
+  std::map<ContentId, std::uint64_t> sizes;
+  for (const auto& [id, file] : parts_->log.files) {
+    if (!file.content) continue;
+    for (const ChunkNumber piece : file.pieces) {
+      sizes[id] += parts_->log.table.chunks[piece].head.plain_size;
+    }
+  }
+  return sizes;
 }
 
 Result<bool> LogReader::extract(ContentId content, const Descriptor& to) {

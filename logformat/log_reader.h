@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -62,6 +63,8 @@ class LogReader {
   // The other way to read: each stream by itself, once.
   std::unique_ptr<StreamCursor> read_stream(StreamId stream);
 
+  // Of the whole files that are not copies of others: about the memory that extracting each takes.
+  std::map<ContentId, std::uint64_t> content_sizes() const;
   // Replaces the content of `to`, holes kept. False if the bytes are damaged or missing.
   Result<bool> extract(ContentId content, const Descriptor& to);
 

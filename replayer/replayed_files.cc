@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include "base/descriptor_limit.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -16,16 +15,14 @@ Result<bool> ReplayedFiles::open(const item::OpenFile& change) {
   const std::lock_guard extracting{entry->extracting};
   if (entry->file) return true;
 
-  Descriptor descriptor = DREC_TRY(Descriptor::create_in_memory("drec-file"));
-  make_room_for_descriptors(descriptor.get());  // All lower ones are in use.
-  const Result<bool> whole = log_.extract(change.content, descriptor);
-  if (!whole) {
-    return make_error(whole.error().kind, "cannot unpack {}: {}", printable(change.path),
-                      whole.error().message);
+  ContentSupply::Extracted file = contents_.take(change.content);
+  if (!file) {
+    return make_error(file.error().kind, "cannot unpack {}: {}", printable(change.path),
+                      file.error().message);
   }
-  if (!*whole) return false;
+  if (!*file) return false;
   lock.lock();
-  entry->file = std::make_shared<ReplayedFile>(ReplayedFile{std::move(descriptor), change.path});
+  entry->file = std::make_shared<ReplayedFile>(ReplayedFile{**std::move(file), change.path});
   return true;
 }
 

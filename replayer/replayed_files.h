@@ -9,6 +9,7 @@
 
 #include "base/descriptor.h"
 #include "logformat/log_reader.h"
+#include "replayer/content_supply.h"
 
 namespace drec {
 
@@ -19,7 +20,7 @@ struct ReplayedFile {
 
 class ReplayedFiles {
  public:
-  explicit ReplayedFiles(LogReader& log) : log_(log) {}
+  explicit ReplayedFiles(LogReader& log) : contents_(log) {}
 
   // False if the log has lost the file's bytes.
   Result<bool> open(const item::OpenFile& change);
@@ -38,7 +39,7 @@ class ReplayedFiles {
     std::shared_ptr<const ReplayedFile> file;  // Changes under both locks.
   };
 
-  LogReader& log_;
+  ContentSupply contents_;
   mutable std::mutex mutex_;
   std::map<FileId, std::shared_ptr<Entry>> files_;
 };

@@ -20,6 +20,7 @@ Result<std::optional<Replay>> Replayer::run() {
   wait_for_streams();
   order_.call_off();  // Whoever still waits does so for an item that will never come.
   supervisors_.reset();
+  files_.reset();  // Now no other thread reads the log.
   if (wants_restart_) return {std::nullopt};
   if (error_) return *error_;
   return {DREC_TRY(conclude())};
@@ -91,7 +92,7 @@ void Replayer::forget(ReplayedSpace& space) {
 Result<> Replayer::report(StreamId stream, Mismatch mismatch, ReplayedSpace& space) {
   const std::lock_guard lock{mutex_};
   if (is_called_off_) return {};
-  divergences_.emplace(stream, DREC_TRY(explain(std::move(mismatch), space, files_)));
+  divergences_.emplace(stream, DREC_TRY(explain(std::move(mismatch), space, *files_)));
   return {};
 }
 

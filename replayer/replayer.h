@@ -39,7 +39,7 @@ class Replayer {
   LogReader& log() { return log_; }
   const ReplayOptions& options() const { return options_; }
   OutputPump& output() { return output_; }
-  ReplayedFiles& files() { return files_; }
+  ReplayedFiles& files() { return *files_; }
   StreamOrder& order() { return order_; }
 
   // With no origin, it is that of a new program.
@@ -70,7 +70,7 @@ class Replayer {
   const ReplayOptions& options_;
   OutputPump& output_;
   const std::optional<ItemCounts> earlier_pass_;
-  ReplayedFiles files_{log_};
+  std::optional<ReplayedFiles> files_{log_};
   StreamOrder order_;
   CoreTable cores_;
   std::atomic<std::uint64_t> events_{0};
