@@ -30,6 +30,11 @@ class RunningDigest {
   // the memory that it mapped. It does nothing before the first update().
   void follow(const Item& item);
 
+  // The task that the last update saw may end. This one is of the same address space.
+  void use_task(LiveTid task) {
+    if (watched_task_) watched_task_ = task;
+  }
+
   // Brings the digest up to date. Returns the pages whose hash differs from what it was at the last
   // update, in order of address, with 0 for those that are now all zeros or no longer covered.
   Result<std::vector<item::Position::Page>> update(const AddressSpaceView& space);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -66,9 +67,25 @@ class DescriptorClasses {
 
   void watch(FileIdentity file) {
     watched_[bit_of(file) / 64] |= std::uint64_t{1} << bit_of(file) % 64;
+    std::atomic_thread_fence(std::memory_order_seq_cst);  // See set_plain().
     for (DescriptorClass& known : classes_) {
-      if (known == DescriptorClass::kPlain) known = DescriptorClass::kUnknown;
+      if (known != DescriptorClass::kPlain) continue;
+      DescriptorClass plain = DescriptorClass::kPlain;
+      std::atomic_ref{known}.compare_exchange_strong(plain, DescriptorClass::kUnknown);
     }
+  }
+
+  // False if the file may be watched, even by a watch() that runs meanwhile.
+  bool set_plain(int descriptor, FileIdentity file) {
+    set(descriptor, DescriptorClass::kPlain);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (!may_be_watched(file)) return true;
+    set(descriptor, DescriptorClass::kUnknown);
+    return false;
+  }
+
+  void forget_classes() {
+    for (DescriptorClass& known : classes_) known = DescriptorClass::kUnknown;
   }
 
   // Doing this twice for one call is harmless, which lets the supervisor take over at any point.

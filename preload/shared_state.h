@@ -89,6 +89,13 @@ struct alignas(64) ProbeState {
   std::uint64_t costly_tests;  // How many it has made.
 };
 
+// Writes to the output are logged in the order in which they happened, so only one address space at
+// a time may make them without the supervisor. These are the bits of its word for that.
+namespace output_access {
+inline constexpr std::uint32_t kGranted = 1;
+constexpr std::uint32_t writing(PieceKind channel) { return channel == PieceKind::kStdout ? 2 : 4; }
+}  // namespace output_access
+
 enum class RuntimeMode : std::uint32_t { kRecord, kReplay };
 
 struct SharedState {
@@ -97,9 +104,12 @@ struct SharedState {
   std::uint32_t records_end;  // On replay, how much of `records` is filled.
   // Once Progress counts this many events, the runtime leaves every call to the supervisor.
   std::atomic<std::uint64_t> event_limit;
+  // Set while other tasks may need the turn. Calls that would block are left to the supervisor.
+  std::atomic<bool> takes_turns;
+  std::atomic<std::uint32_t> output_access;
   CommittedProgress progress;
   DescriptorClasses descriptors;
-  TaskState task;
+  TaskState task;  // Only the task that has the turn is ever in the runtime.
   ProbeState probe;
   std::array<std::uint8_t, 8192>
       scratch;  // For the arguments of calls that the supervisor injects.

@@ -43,6 +43,8 @@ enum class Handling : std::uint8_t {
   kDumpable,     // PR_GET_DUMPABLE, PR_SET_DUMPABLE
   kSignalAction,
   kSignalReturn,
+  kPriorityFutex,  // The kernel writes to its word while the caller waits.
+  kClearTid,  // set_tid_address
   kNewTask,  // fork, vfork, clone
   kExec,
   kExit,

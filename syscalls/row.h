@@ -12,7 +12,14 @@
 namespace drec {
 
 // Whether a call waits for another task or for time to pass. Waiting for a disk does not count.
-enum class Blocks : std::uint8_t { kNever, kMaybe, kAlways };
+enum class Blocks : std::uint8_t {
+  kNever,
+  kRarely,         // Only on an unusual file, such as a FIFO. It writes no memory.
+  kUntilReadable,  // The descriptor args[0].
+  kUntilWritable,  // Likewise.
+  kMaybe,
+  kAlways,
+};
 
 namespace rows {
 

@@ -79,17 +79,19 @@ DescriptorClass classify(int descriptor) {
   struct stat status;
   const auto status_address = reinterpret_cast<std::uint64_t>(&status);
   if (drec_issue_own_call(descriptor, status_address, 0, 0, SYS_fstat) != 0 ||
-      classes.may_be_watched({status.st_dev, status.st_ino})) {
+      !classes.set_plain(descriptor, {status.st_dev, status.st_ino})) {
     return DescriptorClass::kUnknown;
   }
-  classes.set(descriptor, DescriptorClass::kPlain);
   return DescriptorClass::kPlain;
 }
 
-bool can_record_writing(Handling handling, DescriptorClass target) {
+bool begin_writing(Handling handling, DescriptorClass target) {
+  if (target == DescriptorClass::kPlain) return true;
   const bool from_memory = handling == Handling::kWrite || handling == Handling::kWriteAt;
-  return target == DescriptorClass::kPlain ||
-         (from_memory && payload_kind(target) != PieceKind::kInput);
+  std::uint32_t idle = output_access::kGranted;
+  return from_memory && is_output(payload_kind(target)) &&
+         shared_state().output_access.compare_exchange_strong(
+             idle, idle | output_access::writing(payload_kind(target)));
 }
 
 // The supervisor needs the mask to undo what its own traps do to blocked signals.
@@ -148,8 +150,11 @@ bool waits_for_unblocked_signal(const Call& call) {
       [[unlikely]] {
     if (!may_call_during(respite, call.number)) return Next::kLeaveToSupervisor;
   }
+  if (shared_state().takes_turns.load(std::memory_order_relaxed) && is_likely_to_block(row, call)) {
+    return Next::kLeaveToSupervisor;
+  }
   const std::optional<int> descriptor = written_descriptor(row.handling, call);
-  if (descriptor && !can_record_writing(row.handling, classify(*descriptor))) {
+  if (descriptor && !begin_writing(row.handling, classify(*descriptor))) {
     return Next::kLeaveToSupervisor;
   }
   if (row.timeout.needs_start()) [[unlikely]] {
@@ -176,12 +181,13 @@ bool waits_for_unblocked_signal(const Call& call) {
 
   const int descriptor = written_descriptor(row.handling, call).value_or(-1);
   BufferSink sink{frame.inputs_end};
-  const EventHash hash = finish_record(frame.record, row, frame.result,
-                                       payload_kind(shared.descriptors.of(descriptor)), sink);
+  const PieceKind payload = payload_kind(shared.descriptors.of(descriptor));
+  const EventHash hash = finish_record(frame.record, row, frame.result, payload, sink);
   if (sink.overflowed()) return Next::kLeaveToSupervisor;
 
   const Progress& before = shared.progress.current();
   shared.progress.commit({before.events + 1, hash.extend(before.chain), sink.offset(), 0});
+  if (is_output(payload)) shared.output_access.fetch_and(output_access::kGranted);
   return Next::kReturn;
 }
 

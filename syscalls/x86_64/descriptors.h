@@ -9,23 +9,23 @@ namespace drec::rows {
 
 inline constexpr Row kDescriptorRows[] = {
     // Opening a FIFO waits for its other end.
-    {SYS_open, "sxo", Blocks::kMaybe, {reads_text(Arg{0})}, Handling::kOpen},
-    {SYS_openat, "asxo", Blocks::kMaybe, {reads_text(Arg{1})}, Handling::kOpenAt},
-    {SYS_creat, "so", Blocks::kMaybe, {reads_text(Arg{0})}, Handling::kTruncatePath},
+    {SYS_open, "sxo", Blocks::kRarely, {reads_text(Arg{0})}, Handling::kOpen},
+    {SYS_openat, "asxo", Blocks::kRarely, {reads_text(Arg{1})}, Handling::kOpenAt},
+    {SYS_creat, "so", Blocks::kRarely, {reads_text(Arg{0})}, Handling::kTruncatePath},
     {SYS_openat2,
      "aspz",
-     Blocks::kMaybe,
+     Blocks::kRarely,
      {reads_text(Arg{1}), reads(Arg{2}, bytes(Arg{3}, kMaxGrownStruct))},
      Handling::kTruncatePath},
     // It could truncate a mapped file, with no path to tell which.
     refused(SYS_open_by_handle_at, "apx"),
 
     // A socket may linger.
-    {SYS_close, "i", Blocks::kMaybe, {}, Handling::kClose},
-    {SYS_close_range, "uux", Blocks::kMaybe, {}, Handling::kCloseRange},
+    {SYS_close, "i", Blocks::kRarely, {}, Handling::kClose},
+    {SYS_close_range, "uux", Blocks::kRarely, {}, Handling::kCloseRange},
     {SYS_dup, "i", Blocks::kNever, {}, Handling::kDuplicate},
-    {SYS_dup2, "ii", Blocks::kMaybe, {}, Handling::kDuplicate},
-    {SYS_dup3, "iix", Blocks::kMaybe, {}, Handling::kDuplicate},
+    {SYS_dup2, "ii", Blocks::kRarely, {}, Handling::kDuplicate},
+    {SYS_dup3, "iix", Blocks::kRarely, {}, Handling::kDuplicate},
 
     {SYS_pipe, "p", Blocks::kNever, {writes<int[2]>(Arg{0})}},
     {SYS_pipe2, "px", Blocks::kNever, {writes<int[2]>(Arg{0})}},

@@ -35,7 +35,7 @@ inline constexpr Row kFileRows[] = {
     {SYS_unlink, "s", Blocks::kNever, {reads_text(Arg{0})}},
     {SYS_unlinkat, "asx", Blocks::kNever, {reads_text(Arg{1})}},
     // It waits for the holder of a lease.
-    {SYS_truncate, "sl", Blocks::kMaybe, {reads_text(Arg{0})}, Handling::kTruncatePath},
+    {SYS_truncate, "sl", Blocks::kRarely, {reads_text(Arg{0})}, Handling::kTruncatePath},
 };
 
 }  // namespace drec::rows

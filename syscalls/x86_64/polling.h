@@ -50,14 +50,14 @@ inline constexpr Row kPollingRows[] = {
     Row{SYS_epoll_ctl, "iiip", Blocks::kNever, {reads<KernelEpollEvent>(Arg{3})}}.unless_listed(
         by_int(Arg{1})),
     {{SYS_epoll_ctl, kEpollDelete}, "iii", Blocks::kNever},
-    Row{SYS_epoll_wait, "ipii", Blocks::kMaybe, {kWritesEvents}}.with(
+    Row{SYS_epoll_wait, "ipii", Blocks::kUntilReadable, {kWritesEvents}}.with(
         timeout_in_milliseconds(Arg{3})),
-    Row{SYS_epoll_pwait, "ipiipz", Blocks::kMaybe, {kWritesEvents, reads<KernelSigset>(Arg{4})}}
+    Row{SYS_epoll_pwait, "ipiipz", Blocks::kUntilReadable, {kWritesEvents, reads<KernelSigset>(Arg{4})}}
         .with(timeout_in_milliseconds(Arg{3}))
         .with(mask_at(Arg{4})),
     Row{SYS_epoll_pwait2,
         "ipippz",
-        Blocks::kMaybe,
+        Blocks::kUntilReadable,
         {kWritesEvents, reads<KernelTimespec>(Arg{3}), reads<KernelSigset>(Arg{4})}}
         .with(timeout_at(Arg{3}))
         .with(mask_at(Arg{4})),

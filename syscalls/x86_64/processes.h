@@ -52,7 +52,7 @@ inline constexpr Row kProcessRows[] = {
      Blocks::kMaybe,
      {writes<WaitidSiginfo>(Arg{2}, When::kAlways), writes<KernelRusage>(Arg{4})}},
 
-    {SYS_set_tid_address, "p", Blocks::kNever},
+    {SYS_set_tid_address, "p", Blocks::kNever, {}, Handling::kClearTid},
     {SYS_set_robust_list, "pz", Blocks::kNever},
     {SYS_get_robust_list, "ipp", Blocks::kNever, {writes<long>(Arg{1}), writes<long>(Arg{2})}},
     // READ_IMPLIES_EXEC would make mappings executable unseen. The top bit is set only to ask.

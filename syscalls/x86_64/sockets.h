@@ -26,33 +26,33 @@ inline constexpr Row kSocketRows[] = {
     {SYS_connect, "ipi", Blocks::kMaybe, {reads_address(Arg{1}, Arg{2})}},
     {SYS_listen, "ii", Blocks::kNever},
     {SYS_shutdown, "ii", Blocks::kNever},
-    returns_address(SYS_accept, "ipp", Blocks::kMaybe),
-    returns_address(SYS_accept4, "ippx", Blocks::kMaybe),
+    returns_address(SYS_accept, "ipp", Blocks::kUntilReadable),
+    returns_address(SYS_accept4, "ippx", Blocks::kUntilReadable),
     returns_address(SYS_getsockname, "ipp", Blocks::kNever),
     returns_address(SYS_getpeername, "ipp", Blocks::kNever),
 
     Row{SYS_sendto,
         "iszxpi",
-        Blocks::kMaybe,
+        Blocks::kUntilWritable,
         {sends(Arg{1}, Arg{2}), reads_address(Arg{4}, Arg{5})},
         Handling::kWrite}
         .with(partial_bytes(Arg{3})),
-    Row{SYS_sendmsg, "ipx", Blocks::kMaybe, {as_payload(kReadsMessage)}, Handling::kWrite}.with(
+    Row{SYS_sendmsg, "ipx", Blocks::kUntilWritable, {as_payload(kReadsMessage)}, Handling::kWrite}.with(
         partial_bytes(Arg{2})),
-    Row{SYS_sendmmsg, "ipux", Blocks::kMaybe, {as_payload(kUpdatesMessages)}, Handling::kWrite}
+    Row{SYS_sendmmsg, "ipux", Blocks::kUntilWritable, {as_payload(kUpdatesMessages)}, Handling::kWrite}
         .with(partial_messages(Arg{3})),
 
     Row{SYS_recvfrom,
         "iszxpp",
-        Blocks::kMaybe,
+        Blocks::kUntilReadable,
         {writes(Arg{1}, counted_by_result(Arg{2})), writes(Arg{4}, counted_in_place(Arg{5})),
          updates<int>(Arg{5})}}
         .with(partial_bytes(Arg{3})),
-    Row{SYS_recvmsg, "ipx", Blocks::kMaybe, {also_written(kReadsMessage)}}.with(
+    Row{SYS_recvmsg, "ipx", Blocks::kUntilReadable, {also_written(kReadsMessage)}}.with(
         partial_bytes(Arg{2})),
     Row{SYS_recvmmsg,
         "ipuxp",
-        Blocks::kMaybe,
+        Blocks::kUntilReadable,
         {kUpdatesMessages, updates<KernelTimespec>(Arg{4}, When::kPositive)}}
         .with(partial_messages(Arg{3})),
 };

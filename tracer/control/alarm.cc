@@ -60,8 +60,8 @@ Result<> Alarm::set(Clock::time_point when) {
 
 bool Alarm::absorb(TaskChange& change) {
   auto* stopped = std::get_if<TaskStopped>(&change);
-  const LiveTid changed = stopped != nullptr ? stopped->task.tid() : std::get<TaskDied>(change).tid;
-  if (!child_ || changed != child_->pid()) return false;
+  if (!child_ || tid_of(change) != child_->pid()) return false;
+  if (stopped == nullptr) child_->note_reaped();
   when_ = kNever;
   if (stopped == nullptr || !std::move(stopped->task).resume(Until::kSignal)) child_.reset();
   return true;

@@ -1,5 +1,7 @@
 #include "tracer/control/file_mappings.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 namespace drec {
@@ -42,6 +44,12 @@ std::vector<FileMapping> FileMappings::within(Range window) const {
 }
 
 std::vector<FileMapping> FileMappings::all() const { return within({{}, UINT64_MAX}); }
+
+bool FileMappings::has_shared() const {
+  return std::ranges::any_of(by_start_, [](const auto& entry) {
+    return entry.second.shared && (entry.second.protection & PROT_WRITE) != 0;
+  });
+}
 
 void FileMappings::insert(const FileMapping& mapping) {
   if (!mapping.range.empty()) by_start_.insert_or_assign(mapping.range.start, mapping);

@@ -35,6 +35,8 @@ class FileMappings {
   // Cut to `window`, in order of address.
   std::vector<FileMapping> within(Range window) const;
   std::vector<FileMapping> all() const;
+  // Whether any is shared and writable.
+  bool has_shared() const;
 
  private:
   void insert(const FileMapping& mapping);

@@ -91,9 +91,10 @@ Error explain(ChildFailure failed, const LaunchOptions& options) {
           system_failure("run " + printable(options.program), failed.code).message};
 }
 
-Result<> seize(LiveTid pid, bool stops_at_exit) {
+Result<> seize(LiveTid pid, bool follows_tree) {
+  constexpr long kTree = PTRACE_O_TRACEEXIT | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
   const long options = PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD |
-                       (stops_at_exit ? PTRACE_O_TRACEEXIT : 0);
+                       (follows_tree ? kTree : 0);
   if (ptrace(PTRACE_SEIZE, raw(pid), nullptr, options) == 0) return {};
   return failure(
       "cannot trace the guest: {}; allow ptrace (in the container's seccomp profile, and with "
@@ -129,16 +130,16 @@ SignalSet to_signal_set(const sigset_t& signals) {
 }  // namespace
 
 Child::~Child() {
-  if (!pid_) return;
+  if (!exists_) return;
   kill();
   siginfo_t report{};
-  while (waitid(P_PID, raw(*pid_), &report, WEXITED | __WALL) == 0 &&
+  while (waitid(P_PID, raw(pid_), &report, WEXITED | __WALL) == 0 &&
          report.si_code == CLD_TRAPPED) {
-    ptrace(PTRACE_CONT, raw(*pid_), nullptr, nullptr);
+    ptrace(PTRACE_CONT, raw(pid_), nullptr, nullptr);
   }
 }
 
-void Child::kill() const { ::kill(raw(*pid_), SIGKILL); }
+void Child::kill() const { if (exists_) ::kill(raw(pid_), SIGKILL); }
 
 Result<Launched> launch(const LaunchOptions& options) {
   const std::vector<char*> arguments = pointers_to(options.arguments);
@@ -163,7 +164,7 @@ Result<Launched> launch(const LaunchOptions& options) {
   }
 
   Child child{LiveTid{pid}};
-  DREC_TRY(seize(child.pid(), options.stops_at_exit));
+  DREC_TRY(seize(child.pid(), options.follows_tree));
   if (send(parent_end.get(), "", 1, MSG_NOSIGNAL) != 1) return system_failure("start the guest");
   std::optional<StoppedTask> task = DREC_TRY(wait_for_exec(RunningTask{child.pid()}));
   if (task) {

@@ -1,6 +1,7 @@
 // Starting a process under ptrace.
 #pragma once
 
+#include <atomic>
 #include <csignal>
 #include <string>
 #include <vector>
@@ -14,18 +15,21 @@ namespace drec {
 class Child {
  public:
   explicit Child(LiveTid pid) : pid_(pid) {}
-  Child(Child&& other) noexcept : pid_(std::exchange(other.pid_, std::nullopt)) {}
+  Child(Child&& other) noexcept : pid_(other.pid_), exists_(other.exists_.exchange(false)) {}
   Child& operator=(Child&& other) noexcept {
     std::swap(pid_, other.pid_);
+    exists_ = other.exists_.exchange(exists_);
     return *this;
   }
   ~Child();
 
-  LiveTid pid() const { return *pid_; }
+  LiveTid pid() const { return pid_; }
   void kill() const;  // From any thread.
+  void note_reaped() { exists_ = false; }
 
  private:
-  std::optional<LiveTid> pid_;
+  LiveTid pid_;
+  std::atomic<bool> exists_ = true;
 };
 
 struct LaunchOptions {
@@ -37,7 +41,8 @@ struct LaunchOptions {
   sigset_t blocked_signals{};
   // In a session of its own, out of the terminal's reach, with no descriptor but its input.
   bool isolated = false;
-  bool stops_at_exit = false;
+  // Its offspring are traced too, and all stop when they exit.
+  bool follows_tree = false;
 };
 
 struct Launched {

@@ -40,6 +40,14 @@ Bytes RemoteMemory::read_some(Range range) const {
   return bytes;
 }
 
+bool RemoteMemory::write_as_guest(GuestAddress address, ByteView bytes) const {
+  const iovec local{const_cast<std::uint8_t*>(bytes.data()), bytes.size()};
+  const iovec remote{reinterpret_cast<void*>(address.value()), bytes.size()};
+  const ssize_t count = process_vm_writev(raw(task_), &local, 1, &remote, 1, 0);
+  if (count >= 0 || errno == EFAULT) return count_of(count) == bytes.size();
+  return static_cast<bool>(file_.write_at(address.value(), bytes));  // A filter refuses the call.
+}
+
 Result<> RemoteMemory::write(GuestAddress address, ByteView bytes) const {
   const iovec local{const_cast<std::uint8_t*>(bytes.data()), bytes.size()};
   const iovec remote{reinterpret_cast<void*>(address.value()), bytes.size()};

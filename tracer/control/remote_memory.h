@@ -27,6 +27,12 @@ class RemoteMemory final : public MemoryReader {
 
   Result<> write(GuestAddress address, ByteView bytes) const;
 
+  // As the kernel would for a call: false where the guest may not write.
+  bool write_as_guest(GuestAddress address, ByteView bytes) const;
+
+  // Any live task of the address space serves. Without one, access is slower.
+  void use_task(LiveTid task) { task_ = task; }
+
   const Descriptor& file() const { return file_; }
 
  private:

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "base/address.h"
+#include "base/ids.h"
 
 namespace drec {
 
@@ -23,7 +24,14 @@ struct SignalArrived {
 };
 
 // The old address space is gone. The exec call's SyscallExit is still to come.
-struct Execed {};
+struct Execed {
+  LiveTid former_tid{};  // A thread that is not the first has taken that one's id.
+};
+
+// Its call has made this task, which is traced too and stops before it runs.
+struct Cloned {
+  LiveTid child{};
+};
 
 // Job control has stopped the task.
 struct GroupStop {
@@ -37,7 +45,7 @@ struct Interrupted {};
 struct Exiting {};
 
 using Stop =
-    std::variant<SyscallEntry, SyscallExit, SignalArrived, Execed, GroupStop, Interrupted, Exiting>;
+    std::variant<SyscallEntry, SyscallExit, SignalArrived, Execed, Cloned, GroupStop, Interrupted, Exiting>;
 
 // Whether the instruction at the task's ip raised the signal, so that running it again would too.
 // A guest can fake such a code with rt_sigqueueinfo, so ask only if it has run since its last call.

@@ -1,11 +1,14 @@
 #include "tracer/control/task.h"
 
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
 #include <linux/audit.h>
 
+#include "base/descriptor.h"
 #include "base/error.h"
+#include "base/process_maps.h"
 #include "base/text.h"
 
 namespace drec {
@@ -46,7 +49,16 @@ bool reports_exit(const siginfo_t& info) {
 Result<Stop> decode_stop(LiveTid tid, int status) {
   const int signal = status & 0xff;
   const int event = status >> 8;
-  if (event == PTRACE_EVENT_EXEC) return Stop{Execed{}};
+  if (event >= PTRACE_EVENT_FORK && event <= PTRACE_EVENT_EXEC) {
+    unsigned long message = 0;
+    siginfo_t info{};
+    DREC_TRY(request(PTRACE_GETEVENTMSG, tid, nullptr, &message, "read the guest's new task"));
+    // Afterwards, since the message of an Exiting stop is a status.
+    DREC_TRY(request(PTRACE_GETSIGINFO, tid, nullptr, &info, "read the guest's new task"));
+    if (reports_exit(info)) return failure("the guest has left its call");
+    const auto other = static_cast<LiveTid>(message);
+    return event == PTRACE_EVENT_EXEC ? Stop{Execed{other}} : Stop{Cloned{other}};
+  }
   if (event == PTRACE_EVENT_EXIT) return Stop{Exiting{}};
   if (event == PTRACE_EVENT_STOP) {
     return signal == SIGTRAP ? Stop{Interrupted{}} : Stop{GroupStop{signal}};
@@ -68,6 +80,23 @@ Result<Stop> decode_stop(LiveTid tid, int status) {
 
 // This fails only if the task has died, which ends the wait as well.
 void RunningTask::interrupt() const { ptrace(PTRACE_INTERRUPT, raw(tid_), nullptr, nullptr); }
+
+void RunningTask::let_go_if_exiting() const { ptrace(PTRACE_CONT, raw(tid_), nullptr, nullptr); }
+
+char RunningTask::state() const {
+  const Result<std::string> status =
+      read_whole_file(proc_path(tid_, fmt::format("task/{}/stat", raw(tid_))));
+  // It follows the name, which ends at the last bracket.
+  const std::size_t bracket = status ? status->rfind(") ") : std::string::npos;
+  return bracket == std::string::npos ? 'X' : (*status)[bracket + 2];
+}
+
+void RunningTask::wait_until_state(std::string_view states) const {
+  for (char now = state(); now != 'X' && now != 'Z' && states.find(now) == std::string_view::npos;
+       now = state()) {
+    sched_yield();
+  }
+}
 
 Result<Registers> StoppedTask::registers() {
   if (!registers_) {
@@ -111,9 +140,11 @@ Result<RunningTask> StoppedTask::resume(Until until, int signal) && {
   return RunningTask{tid_};
 }
 
-Result<TaskChange> Waiter::wait_for_any() { return wait(std::nullopt); }
+Result<TaskChange> Waiter::wait_for_any() { return *DREC_TRY(wait(std::nullopt, 0)); }
 
-Result<TaskChange> Waiter::wait_for(RunningTask task) { return wait(task.tid()); }
+Result<std::optional<TaskChange>> Waiter::look_for_any() { return wait(std::nullopt, WNOHANG); }
+
+Result<TaskChange> Waiter::wait_for(RunningTask task) { return *DREC_TRY(wait(task.tid(), WNOWAIT)); }
 
 Result<TaskStopped> Waiter::wait_for_stop(RunningTask task) {
   TaskChange change = DREC_TRY(wait_for(task));
@@ -127,24 +158,27 @@ Result<TaskStopped> Waiter::wait_for_stop(RunningTask task) {
   return std::get<TaskStopped>(std::move(change));
 }
 
-Result<TaskChange> Waiter::wait(std::optional<LiveTid> tid) {
-  constexpr int kOptions = WEXITED | WNOWAIT | __WALL | __WNOTHREAD;
+Result<std::optional<TaskChange>> Waiter::wait(std::optional<LiveTid> tid, int options) {
+  using Found = std::optional<TaskChange>;
+  options |= WEXITED | __WALL | __WNOTHREAD;
   for (;;) {
     siginfo_t report{};
-    if (waitid(tid ? P_PID : P_ALL, tid ? raw(*tid) : 0, &report, kOptions) != 0) {
+    if (waitid(tid ? P_PID : P_ALL, tid ? raw(*tid) : 0, &report, options) != 0) {
       if (errno == EINTR) continue;
+      if (errno == ECHILD && (options & WNOHANG) != 0) return Found{};
       return system_failure("wait for the guest");
     }
+    if (report.si_pid == 0) return Found{};
     const LiveTid changed{report.si_pid};
     if (report.si_code != CLD_TRAPPED && report.si_code != CLD_STOPPED) {
-      return TaskChange{TaskDied{changed, report.si_code != CLD_EXITED, report.si_status}};
+      return Found{TaskDied{changed, report.si_code != CLD_EXITED, report.si_status}};
     }
     StoppedTask task{changed};
     const Result<Stop> stop = decode_stop(changed, report.si_status);
     if (stop) {
       const auto* arrived = std::get_if<SignalArrived>(&*stop);
       task.is_at_signal_ = arrived != nullptr && !is_handler_entry(arrived->info);
-      return TaskChange{TaskStopped{std::move(task), *stop}};
+      return Found{TaskStopped{std::move(task), *stop}};
     }
     if (!task.was_killed()) return stop.error();
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <variant>
 
 #include "base/ids.h"
@@ -40,7 +41,17 @@ class RunningTask {
   // that it is blocked in.
   void interrupt() const;
 
+  // For a task that was killed, whose Exiting stop may have been reported already.
+  void let_go_if_exiting() const;
+
+  // The kernel reports neither, so these poll. Each is for a task that is about to get there.
+  void wait_until_asleep_or_stopped() const { wait_until_state("St"); }
+  void wait_until_dead() const { wait_until_state(""); }
+
  private:
+  char state() const;
+  void wait_until_state(std::string_view states) const;
+
   LiveTid tid_;
 };
 
@@ -84,7 +95,7 @@ struct TaskStopped {
   Stop stop;
 };
 
-// It stays a zombie until its Child is destroyed, so its id cannot be reused meanwhile.
+// The first thread of a process dies last, with the status of the whole.
 struct TaskDied {
   LiveTid tid;
   bool killed = false;
@@ -93,18 +104,26 @@ struct TaskDied {
 
 using TaskChange = std::variant<TaskStopped, TaskDied>;
 
-// Waiting reports a stop again until the task is resumed. It never sees the children of other
-// threads, so the host program and other recordings keep theirs.
+inline LiveTid tid_of(const TaskChange& change) {
+  const auto* stopped = std::get_if<TaskStopped>(&change);
+  return stopped != nullptr ? stopped->task.tid() : std::get<TaskDied>(change).tid;
+}
+
+// It never sees the children of other threads, so the host program and other recordings keep theirs.
 class Waiter {
  public:
+  // These two report each change once, and reap the dead.
   static Result<TaskChange> wait_for_any();
+  static Result<std::optional<TaskChange>> look_for_any();
+
+  // This leaves the change to be reported again, unless the task is resumed.
   static Result<TaskChange> wait_for(RunningTask task);
 
   // For a task that has no reason to die: its death is an error.
   static Result<TaskStopped> wait_for_stop(RunningTask task);
 
  private:
-  static Result<TaskChange> wait(std::optional<LiveTid> tid);
+  static Result<std::optional<TaskChange>> wait(std::optional<LiveTid> tid, int options);
 };
 
 }  // namespace drec

@@ -17,16 +17,54 @@ constexpr std::uint64_t kDigestBytesPerNanosecond = 2;
 
 }  // namespace
 
-AddressSpace::AddressSpace(Recorder& recorder, LiveTid task, RemoteMemory remote,
+AddressSpace::AddressSpace(Recorder& recorder, StreamId id, LiveTid task, RemoteMemory remote,
                            GuestRuntime loaded)
     : memory(std::move(remote)),
       runtime(std::move(loaded)),
-      stream(recorder.log, StreamId{recorder.streams++}, task, runtime.shared(),
+      stream(recorder.log, id, task, runtime.shared(),
              recorder.fast_path),
       patcher(*this, recorder.files),
       positions(*this),
       files_(recorder.files),
       task_(task) {}
+
+void AddressSpace::inherit(const AddressSpace& parent) {
+  mappings = parent.mappings;
+  patcher.inherit(parent.patcher);
+  spare.inherit(parent.spare);
+  program_break = parent.program_break;
+  cpuid_faulting = parent.cpuid_faulting;
+  pinned_core = parent.pinned_core;
+  dumpable = parent.dumpable;
+  has_fork_advice = parent.has_fork_advice;
+  for (const FileMapping& mapping : mappings.all()) {
+    if (open_files.insert(mapping.file).second) files_.at(mapping.file).note_user();
+  }
+}
+
+void AddressSpace::use_task(LiveTid task) {
+  task_ = task;
+  memory.use_task(task);
+  positions.use_task(task);
+}
+
+Range AddressSpace::own_memory() const {
+  return Range::between(kRuntimeArea.start - spare.range().size, kRuntimeArea.end());
+}
+
+void AddressSpace::open(MappedFile& file) {
+  if (!open_files.insert(file.id).second) return;
+  file.note_user();
+  log(item::OpenFile{file.id, file.content, file.path});
+}
+
+bool AddressSpace::maps(FileId file) const {
+  return open_files.contains(file) && std::ranges::count(mappings.all(), file, &FileMapping::file) != 0;
+}
+
+void AddressSpace::wait_for(item::After mark) {
+  if (mark.stream != stream.id()) stream.append_consequence(mark);
+}
 
 void AddressSpace::log(Item consequence) {
   mappings.follow(consequence);
@@ -51,7 +89,7 @@ Result<> AddressSpace::edit(GuestAddress address, ByteView bytes) {
 }
 
 AddressSpaceView AddressSpace::view() const {
-  return {task_, memory, kRuntimeArea, [this](GuestAddress address) -> const Descriptor* {
+  return {task_, memory, own_memory(), [this](GuestAddress address) -> const Descriptor* {
             const FileMapping* mapping = mappings.find(address);
             return mapping == nullptr ? nullptr : files_.at(mapping->file).original();
           }};

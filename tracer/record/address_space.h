@@ -1,8 +1,9 @@
-// One address space while it is recorded: from an exec to the next, or to the exit.
+// One address space while it is recorded: from a fork or an exec until its last task has left.
 #pragma once
 
 #include <atomic>
 #include <chrono>
+#include <set>
 
 #include "hashcheck/page_hashes.h"
 #include "tracer/control/file_mappings.h"
@@ -12,15 +13,32 @@
 #include "tracer/record/positions/position_taker.h"
 #include "tracer/record/recorder.h"
 #include "tracer/record/stream.h"
+#include "tracer/record/domains/spare_memory.h"
+#include "tracer/record/tasks/descriptor_table.h"
 
 namespace drec {
 
 class AddressSpace {
  public:
-  AddressSpace(Recorder& recorder, LiveTid task, RemoteMemory remote, GuestRuntime loaded);
+  AddressSpace(Recorder& recorder, StreamId id, LiveTid task, RemoteMemory remote, GuestRuntime loaded);
+
+  // For a fork: all that the kernel has copied.
+  void inherit(const AddressSpace& parent);
+
+  // The task through which the memory is reached.
+  LiveTid task() const { return task_; }
+  void use_task(LiveTid task);
+
+  // The runtime and the spare memory.
+  Range own_memory() const;
 
   // Logs a change that has happened, and keeps `mappings` in step.
   void log(Item consequence);
+  // Before any item that names the file.
+  void open(MappedFile& file);
+  bool maps(FileId file) const;
+  // What is logged from now on comes after the mark.
+  void wait_for(item::After mark);
   // Logs the bytes that `range` holds, as far as it is mapped.
   void log_memory(Range range);
   // Changes the guest's memory, and logs that.
@@ -39,14 +57,23 @@ class AddressSpace {
   FileMappings mappings;
   CodePatcher patcher;
   PositionTaker positions;
+  SpareMemory spare;
   GuestAddress program_break;
   bool cpuid_faulting = false;
+  std::optional<std::uint32_t> pinned_core;
+  bool dumpable = true;  // As the guest believes. The kernel's flag would lock drec out.
+  bool has_fork_advice = false;
+
+  std::set<RecordedTask*> tasks;
+  std::shared_ptr<Domain> domain;
+  std::shared_ptr<DescriptorTable> loaded_descriptors;
+  std::set<FileId> open_files;
 
  private:
   using Clock = std::chrono::steady_clock;
 
   MappedFiles& files_;
-  LiveTid task_;
+  std::atomic<LiveTid> task_;
   std::atomic<Clock::time_point> last_digest_{Clock::now()};
   std::atomic<Clock::duration> last_digest_cost_{};
   std::atomic<bool> digest_due_ = false;

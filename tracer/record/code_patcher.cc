@@ -40,6 +40,12 @@ std::optional<Range> find_stub_area(const std::vector<MapsEntry>& maps, GuestAdd
 
 }  // namespace
 
+void CodePatcher::inherit(const CodePatcher& parent) {
+  patches_ = parent.patches_;
+  stub_areas_ = parent.stub_areas_;
+  resolvers_ = parent.resolvers_;
+}
+
 Result<> CodePatcher::note_slow_call(StoppedTask& task, GuestAddress site) {
   if (space_.mappings.find(site) == nullptr) return {};
   const std::uint64_t count = ++slow_calls_[site];

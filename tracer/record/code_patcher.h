@@ -19,6 +19,9 @@ class CodePatcher {
  public:
   CodePatcher(AddressSpace& space, MappedFiles& files) : space_(space), files_(files) {}
 
+  // A fork has the parent's patches.
+  void inherit(const CodePatcher& parent);
+
   // The `syscall` at `site` has stopped the task for a call that the runtime could have handled.
   // A site that cannot be patched stays correct, and slow.
   Result<> note_slow_call(StoppedTask& task, GuestAddress site);

@@ -1,6 +1,8 @@
 #include "tracer/record/guest_files.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <cinttypes>
@@ -10,21 +12,24 @@
 #include "base/error.h"
 #include "base/process_maps.h"
 #include "base/text.h"
+#include "tracer/record/domains/shared_files.h"
+#include "tracer/control/injector.h"
 
 namespace drec {
 namespace {
 
 Result<MappedFile*> add_file(StoppedGuest& guest, Descriptor descriptor, FileIdentity identity,
                              std::string name) {
-  MappedFiles& files = guest.recorder.files;
-  files.close_unused(guest.space.mappings, guest.space.stream);
-  guest.descriptors().watch(identity);
+  close_unused_files(guest);
+  watch_everywhere(guest.recorder, identity);
   if (guest.recorder.outputs.find(identity)) {
     guest.recorder.warnings.add(
         "the guest mapped its own stdout or stderr; the replay prints only what it wrote by "
         "descriptor, and diverges if it read that through the mapping");
   }
-  return files.add(std::move(descriptor), identity, std::move(name), guest.space.stream);
+  MappedFile* file = DREC_TRY(guest.recorder.files.add(std::move(descriptor), identity, std::move(name)));
+  guest.space.open(*file);
+  return file;
 }
 
 }  // namespace
@@ -65,8 +70,14 @@ Result<MappedFile*> open_mapped_file(StoppedGuest& guest, const std::string& pat
                                      std::uint64_t offset) {
   const std::optional<struct stat> status = status_of(path);
   const FileIdentity identity = status ? identity_of(*status) : FileIdentity{};
+  // One that another process has written, such as a linker's output, can be analysed afresh.
+  const MappedFile* earlier = guest.recorder.files.find(identity);
+  if (earlier != nullptr && earlier->live) find_file_in_use(guest, identity);
   MappedFile* known = guest.recorder.files.find_unchanged(identity);
-  if (known != nullptr && !known->copied) return known;
+  if (known != nullptr && !known->copied) {
+    guest.space.open(*known);
+    return known;
+  }
 
   const std::string name = path.starts_with("/proc/") ? link_target(path) : path;
   if (status && S_ISREG(status->st_mode)) {
@@ -80,6 +91,32 @@ Result<MappedFile*> open_mapped_file(StoppedGuest& guest, const std::string& pat
                   "the replay diverges if it changes other than through this mapping",
                   printable(name)));
   return copy_mapped_memory(guest, identity, name, range, offset);
+}
+
+Result<MappedFile*> add_anonymous_file(StoppedGuest& guest, Range range, int protection) {
+  const std::string name = "[shared memory]";
+  if (range.size > kSharedBytesAlwaysRead) {
+    // Only a descriptor tells a digest where the holes are, so a memfd takes the mapping's place.
+    Injector injector{guest.stopped};
+    const char empty = 0;
+    const std::int64_t number = DREC_TRY(injector.attempt(
+        SYS_memfd_create, guest.space.runtime.place_in_scratch(bytes_of(empty)), MFD_CLOEXEC));
+    const GuestDescriptor made{guest.task.tid, static_cast<int>(number)};
+    Result<Descriptor> file = Descriptor::open(made.path(), O_RDWR);
+    const std::optional<struct stat> status = made.status();
+    const bool is_mapped = file && status && file->resize(range.size) &&
+                           !is_error(DREC_TRY(injector.attempt(SYS_mmap, range.start, range.size, protection,
+                                                               MAP_SHARED | MAP_FIXED, number, 0)));
+    if (!is_error(number)) DREC_TRY(injector.attempt(SYS_close, number));
+    if (is_mapped) return add_file(guest, *std::move(file), identity_of(*status), name);
+  }
+  Descriptor zeros = DREC_TRY(Descriptor::create_in_memory("drec-zeros"));
+  DREC_TRY(zeros.resize(range.size));
+  close_unused_files(guest);
+  MappedFile* file = DREC_TRY(guest.recorder.files.add(std::move(zeros), {}, name));
+  file->copied = true;
+  guest.space.open(*file);
+  return file;
 }
 
 Result<MappedFile*> copy_mapped_memory(StoppedGuest& guest, FileIdentity identity, std::string name,

@@ -38,6 +38,9 @@ std::optional<FileIdentity> identity_of_own_memory(const AddressSpace& space);
 Result<MappedFile*> open_mapped_file(StoppedGuest& guest, const std::string& path, Range range,
                                      std::uint64_t offset);
 
+// For the anonymous memory that the guest has just mapped as shared.
+Result<MappedFile*> add_anonymous_file(StoppedGuest& guest, Range range, int protection);
+
 Result<MappedFile*> copy_mapped_memory(StoppedGuest& guest, FileIdentity identity, std::string name,
                                        Range range, std::uint64_t offset);
 

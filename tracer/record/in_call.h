@@ -10,6 +10,7 @@
 #include "preload/call_record.h"
 #include "tracer/control/task.h"
 #include "tracer/control/x86_64/call_state.h"
+#include "tracer/record/domains/diverted_writes.h"
 
 namespace drec {
 
@@ -29,9 +30,11 @@ struct CallPlan {
   std::optional<std::int64_t> answer{};
   // Runs in place of the guest's call, and yields its result.
   std::optional<Call> substitute{};
-  // The substitute only waits. Once it returns, the guest makes its call again.
+  // The answer or the substitute only passes the time. Then the guest makes its call again.
   bool repeats = false;
+  bool keeps_turn = false;  // Even if it sleeps, since it changes mapped memory.
   PieceKind payload = PieceKind::kInput;
+  std::optional<PieceKind> channel{};  // If it writes to the output, with a payload or without.
   Buffers buffers = Buffers::kAsInRow;
   std::vector<Range> further_inputs{};
   // Logs the consequences, behind the call's record. It also runs when a signal comes before or
@@ -68,6 +71,9 @@ struct Continuation {
   std::optional<Countdown> countdown{};
   std::optional<Pieces> pieces{};
   bool has_failed = false;  // With an EINTR that the guest did not get to see.
+  bool was_shortened = false;  // By its diversion.
+  bool may_be_woken_unseen = false;  // By drec, or by a signal that another thread then took.
+  int times_woken_unseen = 0;
   int times_overtaken = 0;  // How often an ignored signal came before another pending one.
   std::optional<SignalSet> own_mask{};  // While the task has another.
   SignalSet mask_at_entry = 0;
@@ -86,6 +92,11 @@ struct InCall {
   // EINTR, or the count so far.
   std::optional<std::int64_t> interruption{};
   Continuation continuation{};
+
+  bool is_entry_logged = false;
+  std::optional<DivertedWrites> diverted{};
+  std::optional<PieceKind> output{};  // The channel that it has to itself. See OutputOrder.
+  bool has_child = false;
 
   const Call& planned() const { return plan.substitute ? *plan.substitute : record.head.call; }
 };

@@ -32,15 +32,14 @@ MappedFile* MappedFiles::find_unchanged(FileIdentity identity) {
   return file == nullptr || changed_outside(*file) ? nullptr : file;
 }
 
-Result<MappedFile*> MappedFiles::add(Descriptor descriptor, FileIdentity identity, std::string path,
-                                     Stream& stream) {
+Result<MappedFile*> MappedFiles::add(Descriptor descriptor, FileIdentity identity, std::string path) {
   make_room_for_descriptors(2 * files_.size());
   struct stat status {};
   if (fstat(descriptor.get(), &status) != 0) return system_failure("examine a mapped file");
   const ContentId content = log_.embed(DREC_TRY(descriptor.duplicate()), path);
 
   const FileId id{next_id_++};
-  MappedFile& file = files_[id];
+  MappedFile& file = *(files_[id] = std::make_shared<MappedFile>());
   file.id = id;
   file.content = content;
   file.identity = identity;
@@ -50,42 +49,38 @@ Result<MappedFile*> MappedFiles::add(Descriptor descriptor, FileIdentity identit
   file.modified = status.st_mtim;
   file.code = CodeFile::open(file.descriptor);
   by_identity_[identity] = id;
-  stream.append_consequence(item::OpenFile{id, content, file.path});
   return &file;
 }
 
 void MappedFiles::make_live(MappedFile& file) {
   if (file.live) return;
-  log_.wait_until_embedded(file.content);
   warn_if_changed(file);
   file.live = true;
   file.code.reset();  // Its code may change now, so it counts as generated.
 }
 
-void MappedFiles::close_unused(const FileMappings& mappings, Stream& stream) {
-  if (files_.size() < next_cleanup_ + kUnusedFilesKept) return;
-  std::set<FileId> used;
-  for (const FileMapping& mapping : mappings.all()) used.insert(mapping.file);
-  std::erase_if(files_, [&](const auto& entry) {
-    const auto& [id, file] = entry;
-    if (used.contains(id)) return false;
-    // Writes to it go unnoticed from now on.
-    log_.wait_until_embedded(file.content);
-    if (find(file.identity) == &file) by_identity_.erase(file.identity);
-    stream.append_consequence(item::CloseFile{id});
-    return true;
-  });
-  next_cleanup_ = 2 * files_.size();
+bool MappedFiles::is_crowded() const { return files_.size() >= next_cleanup_ + kUnusedFilesKept; }
+
+std::vector<FileId> MappedFiles::find_stale(const std::set<FileId>& mapped) {
+  std::vector<FileId> stale;
+  for (const auto& [id, file] : files_) {
+    const bool is_in_demand = std::exchange(file->users_at_cleanup, file->users_ever) < file->users_ever;
+    if (!is_in_demand && !mapped.contains(id) && file.use_count() == 1) stale.push_back(id);
+  }
+  next_cleanup_ = 2 * (files_.size() - stale.size());
+  return stale;
 }
 
-void MappedFiles::watch_all(DescriptorClasses& classes) const {
-  for (const auto& [identity, id] : by_identity_) classes.watch(identity);
+void MappedFiles::forget(FileId id) {
+  const MappedFile& file = at(id);
+  if (find(file.identity) == &file) by_identity_.erase(file.identity);
+  files_.erase(id);
 }
 
 void MappedFiles::warn_about_outside_changes() {
   for (const auto& [id, file] : files_) {
-    log_.wait_until_embedded(file.content);
-    warn_if_changed(file);
+    log_.wait_until_embedded(file->content);
+    warn_if_changed(*file);
   }
   for (const std::string& path : log_.take_changed_files()) warn_changed(path);
 }

@@ -6,13 +6,14 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <memory>
+#include <set>
+#include <vector>
 
 #include "base/descriptor.h"
 #include "logformat/log_writer.h"
 #include "preload/descriptor_classes.h"
 #include "tracer/control/code/code_file.h"
-#include "tracer/control/file_mappings.h"
-#include "tracer/record/stream.h"
 #include "tracer/record/warnings.h"
 
 namespace drec {
@@ -21,7 +22,7 @@ inline FileIdentity identity_of(const struct stat& status) {
   return {status.st_dev, status.st_ino};
 }
 
-struct MappedFile {
+struct MappedFile : std::enable_shared_from_this<MappedFile> {
   FileId id{};
   ContentId content{};
   FileIdentity identity;
@@ -33,6 +34,15 @@ struct MappedFile {
   bool copied = false;     // `descriptor` is a copy of what could not be opened.
   std::optional<CodeFile> code;
 
+  // The address spaces that have opened it: those that are alive, and all.
+  std::uint64_t users = 0;
+  std::uint64_t users_ever = 0;
+  std::uint64_t users_at_cleanup = 1;
+
+  void note_user() {
+    ++users;
+    ++users_ever;
+  }
   const Descriptor* original() const { return copied ? nullptr : &descriptor; }
 };
 
@@ -40,23 +50,23 @@ class MappedFiles {
  public:
   MappedFiles(LogWriter& log, Warnings& warnings) : log_(log), warnings_(warnings) {}
 
-  MappedFile& at(FileId id) { return files_.at(id); }
+  MappedFile& at(FileId id) { return *files_.at(id); }
   MappedFile* find(FileIdentity identity);
   // The same, unless something outside the recording has changed the file since it was embedded.
   MappedFile* find_unchanged(FileIdentity identity);
 
   // Starts to embed a file, which from now on is known by `identity`.
-  Result<MappedFile*> add(Descriptor descriptor, FileIdentity identity, std::string path,
-                          Stream& stream);
+  Result<MappedFile*> add(Descriptor descriptor, FileIdentity identity, std::string path);
 
-  // Call before a guest can change the file.
+  // Call once it is embedded, and before a guest can change it.
   void make_live(MappedFile& file);
 
-  // Files stay known after they are unmapped, since guests often map them again. This lets go of
-  // them once there are many.
-  void close_unused(const FileMappings& mappings, Stream& stream);
+  // Whether so many have been added that it is time for find_stale().
+  bool is_crowded() const;
+  // Those that are not `mapped`, that nobody holds, and that have found no new user of late.
+  std::vector<FileId> find_stale(const std::set<FileId>& mapped);
+  void forget(FileId id);
 
-  void watch_all(DescriptorClasses& classes) const;
   void warn_about_outside_changes();
 
  private:
@@ -65,7 +75,7 @@ class MappedFiles {
 
   LogWriter& log_;
   Warnings& warnings_;
-  std::map<FileId, MappedFile> files_;
+  std::map<FileId, std::shared_ptr<MappedFile>> files_;
   std::map<FileIdentity, FileId> by_identity_;
   std::uint32_t next_id_ = 0;
   std::size_t next_cleanup_ = 0;

@@ -38,10 +38,10 @@ bool holds_cpuid_bytes(const RemoteMemory& memory, Range range) {
 }
 
 void guard_generated_code(StoppedGuest& guest, Range range, bool may_change) {
-  CoreSharing& cores = guest.recorder.cores;
-  if (range.empty() || guest.space.cpuid_faulting || cores.pinned_core()) return;
+  if (range.empty() || guest.space.cpuid_faulting || guest.space.pinned_core) return;
   if (!may_change && !holds_cpuid_bytes(guest.space.memory, range)) return;
-  guest.space.log(item::PinToCore{cores.pin()});
+  guest.space.pinned_core = guest.recorder.cores.pin(guest.task.tid, std::nullopt);
+  guest.space.log(item::PinToCore{*guest.space.pinned_core});
   guest.recorder.warnings.add(
       "the guest generates code and this CPU cannot trap cpuid there, so the guest stays on one "
       "core; if that code runs cpuid, the log replays only on this machine");

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/process_maps.h"
@@ -17,6 +18,9 @@
 #include "tracer/record/guest_files.h"
 #include "tracer/record/new_code.h"
 #include "tracer/record/signals/signal_delivery.h"
+#include "tracer/record/domains/shared_files.h"
+#include "tracer/record/domains/turns.h"
+#include "tracer/record/tasks/membership.h"
 
 namespace drec {
 namespace {
@@ -49,22 +53,19 @@ Result<> set_traps(StoppedGuest& guest, const std::vector<MapsEntry>& maps) {
   return {};
 }
 
-void set_descriptor_classes(StoppedGuest& guest, const AddressSpace* previous) {
-  DescriptorClasses& classes = guest.descriptors();
-  guest.recorder.outputs.watch_all(classes);
-  guest.recorder.files.watch_all(classes);
-  if (const auto memory = identity_of_own_memory(guest.space)) classes.watch(*memory);
+// Exec has closed some.
+DescriptorTable::Outputs outputs_still_open(const RecordedTask& task) {
+  DescriptorTable::Outputs outputs = task.descriptors->outputs();
+  std::erase_if(outputs, [&](const auto& output) { return !GuestDescriptor{task.tid, output.first}.status(); });
+  return outputs;
+}
 
-  DescriptorClasses before{};
-  before.set(STDOUT_FILENO, DescriptorClass::kStdout);
-  before.set(STDERR_FILENO, DescriptorClass::kStderr);
-  if (previous != nullptr) before = previous->runtime.shared().descriptors;
-  for (int number = 0; number < DescriptorClasses::kTracked; ++number) {
-    const bool is_output = payload_kind(before.of(number)) != PieceKind::kInput;
-    if (is_output && GuestDescriptor{guest.task.tid, number}.status()) {
-      classes.set(number, before.of(number));
-    }
-  }
+std::vector<std::string> arguments_of(LiveTid task) {
+  const Result<std::string> all = read_whole_file(proc_path(task, "cmdline"));
+  std::istringstream text{all ? all->substr(0, item::StartProgram::kMaxArgumentBytes) : ""};
+  std::vector<std::string> arguments;
+  for (std::string argument; std::getline(text, argument, '\0');) arguments.push_back(argument);
+  return arguments;
 }
 
 // The kernel has cleared the part of a data segment's last page that belongs to the bss.
@@ -127,7 +128,7 @@ void warn_about_lost_privilege(StoppedGuest& guest, const std::string& path) {
 
 }  // namespace
 
-Result<std::shared_ptr<AddressSpace>> start_program(Recorder& recorder, RecordedTask& task,
+Result<> start_program(Recorder& recorder, RecordedTask& task,
                                                     StoppedTask& stopped) {
   const Registers registers = DREC_TRY(stopped.registers());
   const std::string path = link_target(proc_path(task.tid, "exe"));
@@ -138,26 +139,29 @@ Result<std::shared_ptr<AddressSpace>> start_program(Recorder& recorder, Recorded
   RemoteMemory memory = DREC_TRY(RemoteMemory::open(task.tid));
   const std::vector<MapsEntry> maps = DREC_TRY(read_maps(task.tid));
   GuestRuntime runtime = DREC_TRY(GuestRuntime::load(stopped, memory, RuntimeMode::kRecord));
-  auto space =
-      std::make_shared<AddressSpace>(recorder, task.tid, std::move(memory), std::move(runtime));
-  StoppedGuest guest{recorder, task, *space, stopped};
+  AddressSpace& space = begin_space(recorder, task, std::move(memory), std::move(runtime), nullptr);
+  task.descriptors = std::make_shared<DescriptorTable>(outputs_still_open(task));
+  task.signal_actions->follow_exec();
+  begin_turn(task);
+  recorder.cores.unpin(task.tid);
+  recorder.cores.share(task.tid, space.domain.get());  // Starting a program is nothing but stops.
+
+  StoppedGuest guest{recorder, task, space, stopped};
   DREC_TRY(set_traps(guest, maps));
-  set_descriptor_classes(guest, task.space.get());
-  task.signal_actions.follow_exec();
-  task.dumpable = true;
   warn_about_lost_privilege(guest, path);
 
-  if (task.space) space->log(item::After{task.space->stream.id(), task.space->stream.events()});
-  const RecordedTid id{raw(task.tid)};
-  space->log(item::StartProgram{id, id, path, space->cpuid_faulting});
-  if (const auto core = recorder.cores.pinned_core()) space->log(item::PinToCore{*core});
+  wait_for_ended_streams(recorder, space);
+  const RecordedTid id = recorded(task.tid);
+  space.log(item::StartProgram{id, id, path, space.cpuid_faulting, arguments_of(task.tid)});
   log_stack_limit(guest);
   for (const MapsEntry& entry : maps) DREC_TRY(log_mapping(guest, entry, registers));
   for (const MapsEntry& entry : maps) {
     if (entry.inode != 0) DREC_TRY(prepare_new_code(guest, entry.range, entry.protection));
   }
   DREC_TRY(log_new_context(guest, registers));
-  return space;
+  claim_mapped_files(guest, {{}, UINT64_MAX});
+  task.activity = InGuest{};
+  return {};
 }
 
 }  // namespace drec

@@ -8,8 +8,8 @@
 namespace drec {
 
 // Gives the task the runtime, the traps and drec's vDSO, and opens its stream with the maps, the
-// first stack and the registers. `task.space` is still the address space that it left, if any.
-Result<std::shared_ptr<AddressSpace>> start_program(Recorder& recorder, RecordedTask& task,
+// first stack and the registers. It then has the turn of a new domain.
+Result<> start_program(Recorder& recorder, RecordedTask& task,
                                                     StoppedTask& stopped);
 
 }  // namespace drec

@@ -38,6 +38,7 @@ Result<> check(const RecordOptions& options) {
   if (options.timeout && options.timeout->count() <= 0) {
     return invalid("the time limit must be above zero; leave it out for none");
   }
+  if (options.linger && options.linger->count() < 0) return invalid("the time to linger is negative");
   return {};
 }
 
@@ -88,7 +89,7 @@ Result<Recording> record(const RecordOptions& options) {
   how.arguments = std::move(program.arguments);
   how.directory = options.directory;
   how.descriptors = options.descriptors;
-  how.stops_at_exit = true;
+  how.follows_tree = true;
   pthread_sigmask(SIG_SETMASK, nullptr, &how.blocked_signals);
   return run_on_supervisor_thread<Recording>([&] { return launch_and_record(options, how); });
 }

@@ -1,33 +1,69 @@
 // What all tasks of one recording share.
 #pragma once
 
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
 #include "drec/record.h"
 #include "logformat/log_writer.h"
-#include "tracer/control/core_sharing.h"
+#include "tracer/record/core_placement.h"
+#include "tracer/record/domains/domain.h"
+#include "tracer/record/domains/output_order.h"
+#include "tracer/record/domains/scheduler.h"
 #include "tracer/record/mapped_files.h"
 #include "tracer/record/output_files.h"
+#include "tracer/record/tasks/task_reports.h"
 #include "tracer/record/warnings.h"
 
 namespace drec {
 
+// The supervisor changes it, and the ticker looks at it.
+class LiveSpaces {
+ public:
+  void add(AddressSpace& space);
+  void remove(AddressSpace& space);
+  const std::set<AddressSpace*>& all() const { return spaces_; }  // On the supervisor's thread.
+  void tick();
+
+ private:
+  std::mutex mutex_;
+  std::set<AddressSpace*> spaces_;
+};
+
 struct Recorder {
-  Recorder(LogWriter& writer, const RecordOptions& options, LiveTid first_task)
-      : log(writer),
-        fast_path(options.fast_path),
-        on_stop(options.on_stop),
-        warnings(writer, options.on_warning),
-        files(writer, warnings),
-        outputs(options.descriptors),
-        cores(first_task) {}
+  Recorder(LogWriter& writer, const RecordOptions& options, LiveTid first);
+  ~Recorder();
+
+  StreamId new_stream() { return StreamId{streams++}; }
 
   LogWriter& log;
   const bool fast_path;
   const std::function<void(int signal)> on_stop;
+  const LiveTid first_process;
   Warnings warnings;
   MappedFiles files;
   OutputFiles outputs;
-  CoreSharing cores;
+  OutputOrder output_order;
+  // What a new runtime starts with: no classes, and the files that are watched.
+  std::unique_ptr<DescriptorClasses> watched = std::make_unique<DescriptorClasses>();
+  CorePlacement cores;
+  bool guests_set_affinity = false;
+  std::unique_ptr<Scheduler> scheduler = make_fair_scheduler();
+  TaskReports reports;
+
   std::uint32_t streams = 0;
+  std::uint64_t events = 0;  // Of the streams that have ended.
+  // After these, a replay has finished every stream that has ended.
+  std::vector<item::After> ended_streams;
+
+  LiveSpaces spaces;
+  std::set<Domain*> domains;
+  std::vector<std::shared_ptr<Domain>> unsettled;  // Their turn may be ready to pass.
+  std::map<LiveTid, std::unique_ptr<RecordedTask>> tasks;
+  bool is_closing = false;  // Every process is to be ended at its next stop.
 };
 
 }  // namespace drec

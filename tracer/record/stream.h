@@ -16,13 +16,16 @@ class Stream {
   Stream(LogWriter& log, StreamId id, LiveTid process, SharedState& shared, bool fast_path);
 
   StreamId id() const { return id_; }
-  std::uint64_t events() const { return collected_.events; }
+  std::uint64_t events() const { return collected_.events + unhashed_events_; }
 
-  // These two may be called from any thread while the guest runs.
+  // These may be called from any thread while the guest runs.
   // Logs what the runtime has committed so far.
   void collect();
   // Makes the guest's next call stop, even one that the runtime could handle.
   void request_stop();
+  // Collects. With this, another stream can wait for all that has been logged.
+  item::After mark();
+  void append_exit(item::Exit exit);
 
   // The rest needs the guest stopped, with no call in the runtime that is to go on.
   // Collects, and gives the runtime an empty buffer.
@@ -34,20 +37,24 @@ class Stream {
   // Appends an event of the supervisor's, with its `chain` filled in.
   template <typename Event>
   void append_event(Event event, const EventHash& hash) {
-    event.chain = advance(hash);
-    append_event(std::move(event));
+    event.chain = advance(hash, 1);
+    append_before_held(std::move(event));
   }
+  void append_entry(Bytes record, const EventHash& hash);
   void append_position(item::Position position);
-  void append_exit(item::Exit exit);
+  void append_switch(item::Switch next);
 
   void append_consequence(Item consequence);
   // What drec does to prepare a call belongs behind that call's record: a replay must first run up
-  // to it. So consequences wait from here until the next event.
+  // to it. So consequences wait from here until the next event or entry.
   void hold_consequences() { holding_ = true; }
+  // For a call that was given up before it had any.
+  void stop_holding() { holding_ = false; }
 
  private:
-  std::uint64_t advance(const EventHash& hash);
-  void append_event(Item event);
+  std::uint64_t advance(const EventHash& hash, std::uint64_t events);
+  void append_before_held(Item item);
+  void append_locked(Item item);
   void collect_locked();
   void log_cpu_time(std::chrono::nanoseconds used);
 
@@ -57,8 +64,12 @@ class Stream {
   std::uint64_t event_limit_;
   std::mutex mutex_;
   Progress collected_;
+  std::uint64_t unhashed_events_ = 0;
+  std::uint64_t items_ = 0;
+  LiveTid process_;  // That has the turn. A vfork child has a clock of its own.
   CpuClock cpu_clock_;
-  // By that clock.
+  // In processor time.
+  std::chrono::nanoseconds clock_started_at_{};
   std::chrono::nanoseconds logged_time_{};
   std::chrono::nanoseconds collected_at_{};
   std::chrono::nanoseconds last_event_after_{};

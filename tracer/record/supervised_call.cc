@@ -8,6 +8,9 @@
 #include "tracer/record/interruptions/continuation.h"
 #include "tracer/record/remote_sink.h"
 #include "tracer/record/signals/signal_delivery.h"
+#include "tracer/record/domains/priority_futexes.h"
+#include "tracer/record/domains/sleeping_calls.h"
+#include "tracer/record/domains/turns.h"
 
 namespace drec {
 namespace {
@@ -49,7 +52,47 @@ InCall adopt(StoppedGuest& guest, const CallSite& site) {
   if (const auto descriptor = written_descriptor(call.row->handling, call.record.head.call)) {
     call.plan.payload = payload_kind(classify_descriptor(guest, *descriptor));
   }
+  if (is_output(call.plan.payload)) {
+    guest.recorder.output_order.take_over(guest.space, call.plan.payload);
+    call.output = call.plan.payload;
+  }
   return call;
+}
+
+void log_entry(const RecordedTask& task, InCall& call) {
+  if (std::exchange(call.is_entry_logged, true)) return;
+  RemoteSink sink{task.tid, task.space->memory, call.begun};
+  sink.put_outcome({call.record.hash.check(), 0});
+  sink.put_end();
+  task.space->stream.append_entry(sink.take_record(), call.record.hash);
+}
+
+// Behind the call's entry, so that a replay computes up to there in parallel.
+void wait_for_earlier_output(StoppedGuest& guest, InCall& call) {
+  const OutputOrder& order = guest.recorder.output_order;
+  if (!order.follows_others(guest.space)) return;
+  log_entry(guest.task, call);
+  order.wait_for_others(guest.space);
+}
+
+// Another task is writing there. That is usually over at once.
+CallPlan plan_wait_for_output(RecordedTask& task) {
+  constexpr unsigned kQuickLooks = 4;
+  const bool is_quick = task.waits_for_output++ < kQuickLooks;
+  return {.substitute = is_quick ? Call{SYS_sched_yield} : Call{SYS_poll, {0, 0, 1}}, .repeats = true};
+}
+
+Result<> plan(StoppedGuest& guest, InCall& call) {
+  const Call& made = call.record.head.call;
+  call.plan = DREC_TRY(plan_call(guest, *call.row, made, call.site));
+  if (!call.plan.channel || call.plan.repeats) return {};
+  if (guest.recorder.output_order.begin(*call.plan.channel)) {
+    call.output = call.plan.channel;
+    guest.task.waits_for_output = 0;
+  } else {
+    call.plan = plan_wait_for_output(guest.task);
+  }
+  return {};
 }
 
 Result<> log_call(RecordedTask& task, InCall& call, std::int64_t result) {
@@ -69,28 +112,53 @@ Result<> log_call(RecordedTask& task, InCall& call, std::int64_t result) {
   return {};
 }
 
+Result<> log_call_and_consequences(StoppedGuest& guest, InCall& call, std::int64_t result) {
+  DREC_TRY(log_call(guest.task, call, result));
+  guest.stopped.set_registers(after_call(call.site, result));
+  const Handling handling = call.row->handling;
+  guest.descriptors().follow(handling, call.record.head.call, result);
+  DREC_TRY(restore_own_mask(guest, call));
+  if (handling == Handling::kSignalMask) {
+    guest.blocked_signals() = DREC_TRY(guest.stopped.blocked_signals());
+  }
+  if (handling == Handling::kPriorityFutex) settle_priority_futexes(guest.recorder, guest.space);
+  return call.plan.conclude ? call.plan.conclude(guest, result) : Result<>{};
+}
+
 // Leaves the task at its site, past the call.
 Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
   guest.task.activity = InGuest{};
   guest.space.stream.reclaim_buffer();
-  DREC_TRY(log_call(guest.task, call, result));
-  guest.stopped.set_registers(after_call(call.site, result));
-  DREC_TRY(restore_own_mask(guest, call));
-
-  const Handling handling = call.row->handling;
-  guest.descriptors().follow(handling, call.record.head.call, result);
-  if (handling == Handling::kSignalMask) {
-    guest.blocked_signals() = DREC_TRY(guest.stopped.blocked_signals());
+  // Job control may have made it let go of the output, so its place is settled only now.
+  if (is_output(call.plan.payload) && !call.output && guest.recorder.output_order.begin(call.plan.payload)) {
+    call.output = call.plan.payload;
+    wait_for_earlier_output(guest, call);
   }
-  if (call.plan.conclude) DREC_TRY(call.plan.conclude(guest, result));
+  const Result<> logged = log_call_and_consequences(guest, call, result);
+  release_output(guest.recorder, guest.space, call);
+  DREC_TRY(logged);
 
   // A patch would disturb a temporary signal mask, and lose the signal that the task stopped for.
   const bool interrupted = call.interruption || result == -EINTR || is_restart(result);
-  if (call.trapped && !call.site.legacy && !interrupted && !needs_supervisor(handling) &&
+  if (call.trapped && !call.site.legacy && !interrupted && !needs_supervisor(call.row->handling) &&
       guest.recorder.fast_path) {
     DREC_TRY(guest.space.patcher.note_slow_call(guest.stopped,
                                                 call.site.registers.ip() - kCallInstructionSize));
   }
+  return {};
+}
+
+// Leaves the task about to make the call again.
+Result<> repeat(StoppedGuest& guest, InCall call) {
+  const Registers before = before_call(call.site);
+  if (!call.is_entry_logged && !call.plan.answer) {  // Nothing has happened that a replay could see.
+    guest.space.stream.stop_holding();
+    guest.stopped.set_registers(before);
+    return restore_own_mask(guest, call);
+  }
+  DREC_TRY(finish(guest, std::move(call), kRestartAlways));
+  guest.stopped.set_registers(about_to_run(before));
+  guest.space.log(item::SetRegisters{before});
   return {};
 }
 
@@ -101,14 +169,15 @@ InCall leave_call(RecordedTask& task) {
 Result<> start(StoppedGuest& guest, InCall call) {
   guest.space.stream.reclaim_buffer();
   guest.space.stream.hold_consequences();
-  call.plan = DREC_TRY(plan_call(guest, *call.row, call.record.head.call, call.site));
+  DREC_TRY(prepare_to_sleep(guest, *call.row));
+  DREC_TRY(plan(guest, call));
   begin(guest, call);
+  if (call.output) wait_for_earlier_output(guest, call);
+  if (call.plan.answer && call.plan.repeats) return repeat(guest, std::move(call));
   if (const std::optional<std::int64_t> answer = call.plan.answer) {
     return finish(guest, std::move(call), *answer);
   }
-  DREC_TRY(issue_planned(guest, call));
-  guest.task.activity = std::move(call);
-  return {};
+  return issue_planned(guest, guest.task.activity.emplace<InCall>(std::move(call)));
 }
 
 // If so, whatever stopped the task may also have woken the call.
@@ -130,11 +199,13 @@ Result<> start_call(StoppedGuest& guest, const CallSite& site) {
 }
 
 Result<> take_over_call(StoppedGuest& guest, const CallInRuntime& call) {
+  OutputOrder::abandon_write(guest.space);
   if (call.result) return finish(guest, adopt(guest, call.site), *call.result);
   return start(guest, identify(call.site));
 }
 
 Result<> take_over_at_signal(StoppedGuest& guest, const CallInRuntime& call) {
+  OutputOrder::abandon_write(guest.space);
   if (call.committed) {
     guest.stopped.set_registers(after_call(call.site, *call.result));
     return {};
@@ -174,7 +245,9 @@ Result<> outlast_interruption(StoppedGuest& guest) {
 
 Result<> handle_call_entry(StoppedGuest& guest) {
   InCall* call = std::get_if<InCall>(&guest.task.activity);
-  return call != nullptr ? follow_entry(guest, *call) : Result<>{};
+  if (call == nullptr || call->continuation.stage == Continuation::Stage::kInDoubt) return {};
+  DREC_TRY(follow_entry(guest, *call));
+  return let_sleep(guest, *call);
 }
 
 Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result) {
@@ -185,11 +258,8 @@ Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result) {
     DREC_TRY(finish(guest, leave_call(guest.task), 0));
     return finish_handler_return(guest, restored);
   }
-  if (call.plan.repeats && !is_restart(result)) {
-    DREC_TRY(restore_own_mask(guest, call));
-    guest.stopped.set_registers(before_call(leave_call(guest.task).site));
-    return {};
-  }
+  if (call.continuation.stage != Continuation::Stage::kInDoubt) result = wake_from_sleep(guest, call, result);
+  if (call.plan.repeats && !is_restart(result)) return repeat(guest, leave_call(guest.task));
   const std::optional<std::int64_t> ended =
       DREC_TRY(follow_return(guest, call, result, ReturnSeen::kAtExitStop));
   if (!ended) return {};
@@ -204,6 +274,12 @@ Result<> interrupt_call(StoppedGuest& guest) {
   DREC_TRY(finish(guest, std::move(call), code));
   if (is_restart(code)) guest.stopped.set_registers(interrupted_in_call(site, code));
   return {};
+}
+
+void log_call_entry(RecordedTask& task) { log_entry(task, std::get<InCall>(task.activity)); }
+
+void release_output(Recorder& recorder, AddressSpace& space, InCall& call) {
+  if (const auto channel = std::exchange(call.output, std::nullopt)) recorder.output_order.end(space, *channel);
 }
 
 Result<> log_final_call(RecordedTask& task) {

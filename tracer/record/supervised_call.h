@@ -36,6 +36,12 @@ Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result);
 // its work returns that count.
 Result<> interrupt_call(StoppedGuest& guest);
 
+// Lets other items come between the start of the task's call and its record. Once is enough.
+void log_call_entry(RecordedTask& task);
+
+// Lets other tasks write to the output, if the call had it to itself.
+void release_output(Recorder& recorder, AddressSpace& space, InCall& call);
+
 // Logs an exec or exit that has succeeded, and has taken the address space with it.
 Result<> log_final_call(RecordedTask& task);
 

@@ -17,7 +17,7 @@
 
 namespace drec {
 
-// A task is InCall, or in one of these four states.
+// A task is InCall, or in one of these five states.
 
 // It runs its own code, or the runtime.
 struct InGuest {};
@@ -28,13 +28,19 @@ struct EnteringHandler {
   Registers interrupted{};
 };
 
-// It has a new address space, and is about to leave the exec call.
-struct Execing {};
+// It has a new address space, by exec or by fork, that drec has yet to take hold of.
+struct Starting {
+  StreamId stream{};
+  std::optional<item::After> origin;
+};
 
 // Its log is complete but for the exit, and it is about to die.
 struct Ended {};
 
-using Activity = std::variant<InGuest, InCall, EnteringHandler, Execing, Ended>;
+// It is past its last stop.
+struct Gone {};
+
+using Activity = std::variant<InGuest, InCall, EnteringHandler, Starting, Ended, Gone>;
 
 // See signal_hold.h. A task has at most one of these two.
 
@@ -49,19 +55,65 @@ struct Respite {
   std::chrono::steady_clock::time_point end;
 };
 
+// A stopped task that waits for the turn, and the stop that is then to be handled.
+struct Parked {
+  StoppedTask task;
+  std::optional<Stop> stop{};
+};
+
+struct Process {
+  explicit Process(LiveTid id) : pid(id) {}
+
+  LiveTid pid;
+  std::set<RecordedTask*> threads;
+  bool is_stopped = false;  // By job control.
+  bool is_dying = false;
+  // What is to be logged once its dying threads are gone. See departures.h.
+  std::vector<GuestAddress> exit_futexes;
+  bool has_unseen_stores = false;
+};
+
+constexpr RecordedTid recorded(LiveTid tid) { return RecordedTid{raw(tid)}; }
+
 struct RecordedTask {
+  bool can_take_signal() const {
+    return std::holds_alternative<InGuest>(activity) || std::holds_alternative<InCall>(activity);
+  }
+  bool is_stepping() const {
+    return held ? held->approach.is_stepping() : preemption && preemption->is_stepping();
+  }
+  void interrupt();
+  void note_stop(const Stop& stop);
+
   LiveTid tid{};
+  std::shared_ptr<Process> process;
+  std::shared_ptr<AddressSpace> space{};  // Before all that holds its spare memory.
   Activity activity;
-  std::shared_ptr<AddressSpace> space;
-  SignalActions signal_actions;
-  bool dumpable = true;  // As the guest believes. The kernel's flag would lock drec out.
+
+  // As the kernel keeps them.
+  std::shared_ptr<SignalActions> signal_actions{};
+  std::shared_ptr<DescriptorTable> descriptors{};
+  SignalSet saved_mask = 0;  // While it has the turn, the runtime keeps its mask.
+  GuestAddress clear_tid{};
   std::optional<FilteredCalls> filter{};
+
   std::optional<HeldSignal> held{};
   std::optional<Respite> respite{};
   SignalStorm storm{};
   std::minstd_rand chance{};
+
+  // See turns.h.
+  std::optional<Parked> parked{};
+  std::optional<Domain::Clock::time_point> idle_from{};  // The turn can be taken as it is.
+  std::optional<Approach> preemption{};
+  unsigned slices_worked = 0;  // In a row, each to its end.
+  bool owes_group_stop = false;
+  SpareMemory::Piece call_memory{};
+  unsigned waits_for_output = 0;  // In a row.
+
   bool interrupted = false;  // It has been asked to stop, and has yet to.
-  bool stopped_by_signal = false;
+  // A request that found it stopped already takes effect later, and may wake a call.
+  unsigned stops_in_doubt = 0;
 };
 
 // A task at a stop, with all that it takes to handle the stop.
@@ -70,6 +122,10 @@ struct StoppedGuest {
   RecordedTask& task;
   AddressSpace& space;
   StoppedTask& stopped;
+
+  // Puts an argument of the task's own call where it lasts while other tasks run.
+  GuestAddress place_for_call(ByteView bytes, std::size_t offset = 0) const;
+  GuestAddress call_memory() const;
 
   SignalSet& blocked_signals() const { return space.runtime.shared().task.blocked_signals; }
   DescriptorClasses& descriptors() const { return space.runtime.shared().descriptors; }

@@ -5,6 +5,7 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <vector>
 
@@ -64,6 +65,12 @@ std::vector<sock_filter> filter_program(FilteredCalls calls) {
 
 Result<bool> dispatch_calls(Injector& injector) {
   if (!may_use(KernelFeature::kSyscallDispatch)) return false;
+  // Since Linux 6.4 a tracer can ask for it, which saves two stops.
+  constexpr int kSetDispatch = 0x4210;
+  const struct {
+    std::uint64_t mode, selector, start, size;
+  } dispatch{PR_SYS_DISPATCH_ON, 0, gate().start.value(), gate().size};
+  if (syscall(SYS_ptrace, kSetDispatch, raw(injector.tid()), sizeof dispatch, &dispatch) == 0) return true;
   return DREC_TRY(injector.attempt(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON,
                                    gate().start, gate().size, 0)) == 0;
 }

@@ -65,17 +65,21 @@ constexpr Registers before_call(const CallSite& site) {
   return registers;
 }
 
-// About to issue `call` from the `syscall` instruction at `instruction`.
-constexpr Registers issuing(Registers registers, const Call& call, GuestAddress instruction) {
-  registers.set_ip(instruction);
-  registers.rax = call.number;
+constexpr Registers with_arguments(Registers registers, const Call& call) {
   registers.rdi = call.args[0];
   registers.rsi = call.args[1];
   registers.rdx = call.args[2];
   registers.r10 = call.args[3];
   registers.r8 = call.args[4];
   registers.r9 = call.args[5];
-  return about_to_run(registers);
+  return registers;
+}
+
+// About to issue `call` from the `syscall` instruction at `instruction`.
+constexpr Registers issuing(Registers registers, const Call& call, GuestAddress instruction) {
+  registers.set_ip(instruction);
+  registers.rax = call.number;
+  return about_to_run(with_arguments(registers, call));
 }
 
 // The 64-bit call that the site asks for. An `int 0x80` without an equivalent keeps its number,
@@ -85,6 +89,15 @@ inline constexpr std::uint32_t kUntranslatedCall = 0x2000'0000;
 
 // What arch_prctl leaves after setting the base of fs or gs.
 Registers with_segment_base(Registers registers, const Call& call);
+
+// What a new task starts with. The kernel has chosen the stack and the segments that `born` has.
+constexpr Registers after_birth(const CallSite& site, const Registers& born) {
+  Registers registers = after_call(site, 0);
+  registers.rsp = born.rsp;
+  registers.fs_base = born.fs_base;
+  registers.fs = born.fs;
+  return registers;
+}
 
 constexpr bool is_64_bit(const Registers& registers) {
   constexpr std::uint64_t kUserCodeSegment = 0x33;

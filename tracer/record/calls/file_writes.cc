@@ -11,43 +11,11 @@
 #include "tracer/control/injector.h"
 #include "tracer/record/calls/plans.h"
 #include "tracer/record/guest_files.h"
+#include "tracer/record/domains/shared_files.h"
+#include "tracer/record/file_contents.h"
 
 namespace drec {
 namespace {
-
-// Reads back what the kernel stored, which also serves where the bytes never were in the guest.
-Result<> log_contents(StoppedGuest& guest, const MappedFile& file, std::uint64_t from,
-                      std::uint64_t to) {
-  while (from < to) {
-    Bytes bytes(std::min<std::uint64_t>(to - from, item::kMaxBytes / 2));
-    bytes.resize(DREC_TRY(file.descriptor.read_at(from, bytes)));
-    if (bytes.empty()) break;
-    const std::uint64_t offset = std::exchange(from, from + bytes.size());
-    guest.space.log(item::WriteFile{file.id, offset, std::move(bytes)});
-  }
-  return {};
-}
-
-Result<> log_size(StoppedGuest& guest, MappedFile& file) {
-  const std::uint64_t before = std::exchange(file.size, DREC_TRY(file.descriptor.size()));
-  if (file.size == before) return {};
-  guest.space.log(item::ResizeFile{file.id, file.size});
-  // A mapping can store past the end of the last page. File systems differ in whether growth keeps
-  // it.
-  return log_contents(guest, file, before, std::min(round_up_to_page(before), file.size));
-}
-
-Result<> log_all_contents(StoppedGuest& guest, const MappedFile& file) {
-  if (file.size > 0) guest.space.log(item::ClearFile{file.id, 0, file.size});
-  const int descriptor = file.descriptor.get();
-  for (off_t data = lseek(descriptor, 0, SEEK_DATA); data >= 0;) {
-    const off_t hole = lseek(descriptor, data, SEEK_HOLE);
-    if (hole <= data) return system_failure("find the data in a mapped file");
-    DREC_TRY(log_contents(guest, file, data, hole));
-    data = lseek(descriptor, hole, SEEK_DATA);
-  }
-  return {};
-}
 
 Result<> log_change(StoppedGuest& guest, MappedFile& file, const Call& call) {
   if (call.number == SYS_ftruncate) return {};
@@ -59,7 +27,7 @@ Result<> log_change(StoppedGuest& guest, MappedFile& file, const Call& call) {
       return {};
     }
   }
-  return log_all_contents(guest, file);
+  return log_all_contents(guest.space, file);
 }
 
 // Where the `count` bytes that a call has just written end in their file.
@@ -81,17 +49,18 @@ Result<std::uint64_t> end_of_write(StoppedGuest& guest, Handling handling, const
 }
 
 CallPlan plan_mapped_write(StoppedGuest& guest, Handling handling, const Call& call,
-                           MappedFile& file) {
-  guest.recorder.files.make_live(file);
-  const auto conclude = [=, &file](StoppedGuest& after, std::int64_t count) -> Result<> {
+                           MappedFile& target) {
+  if (!claim_for_writing(guest, target)) return try_again_later();
+  const auto conclude = [=, held = target.shared_from_this()](StoppedGuest& after, std::int64_t count) -> Result<> {
+    MappedFile& file = *held;
     // Even a write that fails at its first byte may have made the file longer.
-    DREC_TRY(log_size(after, file));
+    DREC_TRY(log_size(after.space, file));
     if (is_error(count)) return {};
     if (handling == Handling::kChangeFile) return log_change(after, file, call);
     const std::uint64_t end = DREC_TRY(end_of_write(after, handling, call, count, file.size));
-    return log_contents(after, file, end - count, end);
+    return log_contents(after.space, file, end - count, end);
   };
-  return {.buffers = CallPlan::Buffers::kHashedBefore, .conclude = conclude};
+  return {.keeps_turn = true, .buffers = CallPlan::Buffers::kHashedBefore, .conclude = conclude};
 }
 
 // The guest may be about to rewrite code that drec has patched.
@@ -106,6 +75,7 @@ Result<CallPlan> plan_own_memory_write(StoppedGuest& guest, Handling handling, c
     return {};
   });
   plan.buffers = CallPlan::Buffers::kHashedBefore;
+  plan.keeps_turn = true;
   return plan;
 }
 
@@ -135,17 +105,19 @@ Result<CallPlan> plan_descriptor_write(StoppedGuest& guest, Handling handling, c
     if (identity == identity_of_own_memory(guest.space)) {
       return plan_own_memory_write(guest, handling, call);
     }
-    MappedFile* file = guest.recorder.files.find(identity);
+    MappedFile* file = find_file_in_use(guest, identity);
     if (file != nullptr && !file->copied) return plan_mapped_write(guest, handling, call, *file);
     guest.descriptors().set(descriptor, DescriptorClass::kPlain);  // It is no longer mapped.
   }
   const PieceKind payload = payload_kind(target);
   if (!is_output(payload) || handling == Handling::kChangeFile) return CallPlan{};
   if (handling == Handling::kWrite || handling == Handling::kWriteAt) {
-    return CallPlan{.payload = payload};
+    return CallPlan{.payload = payload, .channel = payload};
   }
-  return plan_output_transfer(guest, call,
-                              payload == PieceKind::kStdout ? Channel::kStdout : Channel::kStderr);
+  CallPlan plan = DREC_TRY(plan_output_transfer(guest, call,
+                              payload == PieceKind::kStdout ? Channel::kStdout : Channel::kStderr));
+  plan.channel = payload;
+  return plan;
 }
 
 Result<CallPlan> plan_vmsplice(StoppedGuest& guest, const Call& call) {
@@ -154,7 +126,9 @@ Result<CallPlan> plan_vmsplice(StoppedGuest& guest, const Call& call) {
   if (state && (state->flags & O_ACCMODE) == O_RDONLY) {
     return CallPlan{.buffers = CallPlan::Buffers::kOnlyWritten};
   }
-  return CallPlan{.payload = payload_kind(classify_descriptor(guest, descriptor)),
+  const PieceKind payload = payload_kind(classify_descriptor(guest, descriptor));
+  return CallPlan{.payload = payload,
+                  .channel = is_output(payload) ? std::optional{payload} : std::nullopt,
                   .buffers = CallPlan::Buffers::kOnlyRead};
 }
 
@@ -166,10 +140,12 @@ Result<CallPlan> plan_truncation(StoppedGuest& guest, const Call& call) {
   const std::int64_t found = DREC_TRY(
       Injector{guest.stopped}.attempt(SYS_newfstatat, folder, call.args[relative ? 1 : 0], out, 0));
   const auto status = found == 0 ? guest.space.memory.read<struct stat>(out) : std::nullopt;
-  MappedFile* file = status ? guest.recorder.files.find(identity_of(*status)) : nullptr;
+  MappedFile* file = status ? find_file_in_use(guest, identity_of(*status)) : nullptr;
   if (file == nullptr || file->copied) return CallPlan{};
-  guest.recorder.files.make_live(*file);
-  return on_success([file](StoppedGuest& after, std::int64_t) { return log_size(after, *file); });
+  if (!claim_for_writing(guest, *file)) return try_again_later();
+  CallPlan plan = on_success([held = file->shared_from_this()](StoppedGuest& after, std::int64_t) { return log_size(after.space, *held); });
+  plan.keeps_turn = true;
+  return plan;
 }
 
 }  // namespace drec

@@ -9,6 +9,7 @@
 #include "tracer/record/calls/plans.h"
 #include "tracer/record/guest_files.h"
 #include "tracer/record/new_code.h"
+#include "tracer/record/domains/shared_files.h"
 
 namespace drec {
 namespace {
@@ -22,13 +23,6 @@ Range pages(std::uint64_t start, std::uint64_t size) {
 
 bool is_zero_device(const struct stat& status) {
   return S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
-}
-
-void note_writable(StoppedGuest& guest, Range range, int protection) {
-  if ((protection & PROT_WRITE) == 0) return;
-  for (const FileMapping& mapping : guest.space.mappings.within(range)) {
-    if (mapping.shared) guest.recorder.files.make_live(guest.recorder.files.at(mapping.file));
-  }
 }
 
 // Stores to a shared file mapping are bytes handed to the kernel. Once the range is gone or
@@ -59,9 +53,11 @@ Result<> log_mmap(StoppedGuest& guest, const Call& call, GuestAddress start) {
   if ((flags & MAP_ANONYMOUS) == 0 && !(status && is_zero_device(*status))) {
     map.offset = call.args[5];
     map.file = DREC_TRY(open_mapped_file(guest, descriptor.path(), map.range, map.offset))->id;
+  } else if (map.shared) {
+    map.file = DREC_TRY(add_anonymous_file(guest, map.range, map.protection))->id;
   }
   guest.space.log(map);
-  note_writable(guest, map.range, map.protection);
+  claim_mapped_files(guest, map.range);
   // Fresh zeros that cannot be written hold no code.
   if (!map.file && (map.protection & PROT_WRITE) == 0) return {};
   return prepare_new_code(guest, map.range, map.protection);
@@ -109,7 +105,7 @@ Result<CallPlan> plan_mmap(StoppedGuest& guest, const Call& call) {
   if ((flags & MAP_HUGETLB) != 0) return CallPlan{.answer = -ENOMEM};
   const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
   const Range replaced = fixed ? pages(call.args[0], call.args[1]) : Range{};
-  if (replaced.overlaps(kRuntimeArea)) return refuse(guest, ENOMEM, kRuntimeAreaName);
+  if (replaced.overlaps(guest.space.own_memory())) return refuse(guest, ENOMEM, kRuntimeAreaName);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, replaced));
   CallPlan plan = on_success([call](StoppedGuest& after, std::int64_t start) {
     return log_mmap(after, call, GuestAddress{static_cast<std::uint64_t>(start)});
@@ -120,7 +116,8 @@ Result<CallPlan> plan_mmap(StoppedGuest& guest, const Call& call) {
 Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call) {
   const Range range = pages(call.args[0], call.args[1]);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, range));
-  if (!range.overlaps(kRuntimeArea) || range.start != range.start.page_start()) {
+  const Range own = guest.space.own_memory();
+  if (!range.overlaps(own) || range.start != range.start.page_start()) {
     CallPlan plan = on_success([range](StoppedGuest& after, std::int64_t) -> Result<> {
       after.space.log(item::UnmapMemory{range});
       return {};
@@ -129,8 +126,8 @@ Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call) {
   }
   // The guest believes that nothing is there, so it gets the rest unmapped.
   Injector injector{guest.stopped};
-  for (const Range part : {Range::between(kRuntimeArea.end(), range.end()),
-                           Range::between(range.start, kRuntimeArea.start)}) {
+  for (const Range part : {Range::between(own.end(), range.end()),
+                           Range::between(range.start, own.start)}) {
     if (part.empty()) continue;
     const std::int64_t result = DREC_TRY(injector.attempt(SYS_munmap, part.start, part.size));
     if (is_error(result)) return CallPlan{.answer = result};
@@ -141,7 +138,7 @@ Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call) {
 
 Result<CallPlan> plan_mprotect(StoppedGuest& guest, const Call& call) {
   const Range asked = pages(call.args[0], call.args[1]);
-  if (asked.overlaps(kRuntimeArea)) return CallPlan{.answer = -ENOMEM};
+  if (asked.overlaps(guest.space.own_memory())) return CallPlan{.answer = -ENOMEM};
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, asked));
   const int protection = static_cast<int>(call.args[2] & (kRights | PROT_GROWSDOWN));
   const auto conclude = [=](StoppedGuest& after, std::int64_t result) -> Result<> {
@@ -149,7 +146,7 @@ Result<CallPlan> plan_mprotect(StoppedGuest& guest, const Call& call) {
     const Range range = result == 0 ? asked : DREC_TRY(part_protected(after, asked, protection));
     if (range.empty()) return {};
     after.space.log(item::ProtectMemory{range, protection});
-    note_writable(after, range, protection);
+    claim_mapped_files(after, range);
     return prepare_new_code(after, range, protection);
   };
   const Range sealed = (protection & PROT_WRITE) == 0 ? asked : Range{};
@@ -159,11 +156,11 @@ Result<CallPlan> plan_mprotect(StoppedGuest& guest, const Call& call) {
 Result<CallPlan> plan_mremap(StoppedGuest& guest, const Call& call) {
   const Range from = pages(call.args[0], call.args[1]);
   const std::uint64_t flags = call.args[3];
-  if (kRuntimeArea.contains(from.start) || from.overlaps(kRuntimeArea)) {
+  if (guest.space.own_memory().contains(from.start) || from.overlaps(guest.space.own_memory())) {
     return CallPlan{.answer = -EFAULT};
   }
   const Range replaced = (flags & MREMAP_FIXED) != 0 ? pages(call.args[4], call.args[2]) : Range{};
-  if (replaced.overlaps(kRuntimeArea)) return refuse(guest, ENOMEM, kRuntimeAreaName);
+  if (replaced.overlaps(guest.space.own_memory())) return refuse(guest, ENOMEM, kRuntimeAreaName);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, from));
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, replaced));
   CallPlan plan = on_success([=](StoppedGuest& after, std::int64_t start) {
@@ -179,7 +176,8 @@ Result<CallPlan> plan_madvise(StoppedGuest& guest, const Call& call) {
   constexpr int kDontNeedLocked = 24;  // MADV_DONTNEED_LOCKED
   const Range asked = pages(call.args[0], call.args[1]);
   const int advice = static_cast<int>(call.args[2]);
-  if (asked.overlaps(kRuntimeArea)) return CallPlan{.answer = -ENOMEM};
+  if (asked.overlaps(guest.space.own_memory())) return CallPlan{.answer = -ENOMEM};
+  guest.space.has_fork_advice |= advice == MADV_DONTFORK || advice == MADV_WIPEONFORK;
   if (advice != MADV_DONTNEED && advice != kDontNeedLocked && advice != MADV_FREE &&
       advice != MADV_REMOVE) {
     return CallPlan{};

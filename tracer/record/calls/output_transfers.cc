@@ -80,7 +80,7 @@ Result<CallPlan> plan_from_pipe(StoppedGuest& guest, const Call& call, const Tra
     const int flags = DREC_TRY(GuestDescriptor{guest.task.tid, transfer.source}.state()).flags;
     if (transfer.nonblocking || (flags & O_NONBLOCK) != 0) return CallPlan{.answer = -EAGAIN};
     const pollfd readable{transfer.source, POLLIN, 0};
-    const GuestAddress placed = guest.space.runtime.place_in_scratch(bytes_of(readable));
+    const GuestAddress placed = guest.place_for_call(bytes_of(readable));
     return CallPlan{.substitute = Call{SYS_poll, {placed.value(), 1, UINT64_MAX}}, .repeats = true};
   }
   CallPlan plan = on_success([=](StoppedGuest& after, std::int64_t count) -> Result<> {

@@ -9,6 +9,8 @@
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
 #include "tracer/record/x86_64/signal_frame.h"
+#include "tracer/record/tasks/births.h"
+#include "tracer/record/tasks/departures.h"
 
 namespace drec {
 namespace {
@@ -26,12 +28,6 @@ CallPlan plan_refusal(StoppedGuest& guest, const Row& row, const Call& call, con
   return refuse(guest, row.refusal, describe_request(call));
 }
 
-// The last chance to prove the memory of this address space.
-Result<CallPlan> plan_departure(StoppedGuest& guest) {
-  DREC_TRY(guest.space.log_digest(guest.stopped));
-  return CallPlan{};
-}
-
 }  // namespace
 
 CallPlan on_success(CallPlan::Conclusion conclude) {
@@ -46,6 +42,8 @@ CallPlan refuse(StoppedGuest& guest, int code, std::string_view what) {
   return {.answer = -code};
 }
 
+CallPlan try_again_later() { return {.answer = kRestartAlways, .repeats = true}; }
+
 Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call,
                            const CallSite& site) {
   switch (row.handling) {
@@ -55,6 +53,7 @@ Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call
     case Handling::kClose:
     case Handling::kCloseRange:
     case Handling::kDuplicate:
+    case Handling::kPriorityFutex:
       return CallPlan{};
     case Handling::kSignalWait:
       return plan_signal_wait(guest, call);
@@ -99,7 +98,7 @@ Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call
     case Handling::kSegmentBase:
       return plan_segment_base(call);
     case Handling::kAffinity:
-      return plan_affinity(guest);
+      return plan_affinity(guest, call);
     case Handling::kDumpable:
       return plan_dumpable(guest, call);
     case Handling::kSignalAction:
@@ -109,19 +108,13 @@ Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call
                           frame_at_handler_return(guest.space.memory, site.registers)};
     case Handling::kExec:
     case Handling::kExit:
-      return plan_departure(guest);
+      return plan_departure(guest, row, call);
+    case Handling::kClearTid:
+      return plan_clear_tid(call);
     case Handling::kNewTask:
       break;
   }
-  if (call.number == SYS_clone && (call.args[0] & CLONE_UNTRACED) != 0) {
-    return failure(
-        "the guest started a task to trace itself, as a sanitizer's leak check does, and this "
-        "version of drec records only one task; set ASAN_OPTIONS=detect_leaks=0");
-  }
-  return failure(
-      "the guest called {} to start another process or thread, and this version of drec records "
-      "only one; record the single-threaded program directly",
-      call_name(call.number));
+  return plan_new_task(call);
 }
 
 }  // namespace drec

@@ -15,6 +15,9 @@ CallPlan on_success(CallPlan::Conclusion conclude);
 // Fails the call with `code`, and tells the user `what` was refused.
 CallPlan refuse(StoppedGuest& guest, int code, std::string_view what);
 
+// The guest gives its turn up, and then makes the call again.
+CallPlan try_again_later();
+
 // memory.cc
 Result<CallPlan> plan_mmap(StoppedGuest& guest, const Call& call);
 Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call);
@@ -43,7 +46,8 @@ Result<CallPlan> plan_opaque_ioctl(StoppedGuest& guest, const Call& call);
 void log_stack_limit(StoppedGuest& guest);
 CallPlan plan_set_limit(const Call& call);
 CallPlan plan_segment_base(const Call& call);
-CallPlan plan_affinity(StoppedGuest& guest);
+CallPlan plan_affinity(StoppedGuest& guest, const Call& call);
+CallPlan plan_clear_tid(const Call& call);
 CallPlan plan_dumpable(StoppedGuest& guest, const Call& call);
 CallPlan plan_signal_action(StoppedGuest& guest, const Call& call);
 CallPlan plan_signal_wait(StoppedGuest& guest, const Call& call);

@@ -38,22 +38,24 @@ CallPlan plan_segment_base(const Call& call) {
   });
 }
 
-CallPlan plan_affinity(StoppedGuest& guest) {
-  guest.recorder.cores.release();
-  return {.conclude = [](StoppedGuest& after, std::int64_t) {
-    CoreSharing& cores = after.recorder.cores;
-    if (const std::optional<std::uint32_t> before = cores.pinned_core()) {
-      const std::uint32_t core = cores.pin(before);
-      if (core != before) after.space.log(item::PinToCore{core});
-    }
+CallPlan plan_affinity(StoppedGuest& guest, const Call& call) {
+  const auto target = static_cast<LiveTid>(call.args[0]);
+  guest.recorder.cores.release(raw(target) == 0 ? guest.task.tid : target);
+  guest.recorder.guests_set_affinity |= call.number == SYS_sched_setaffinity;
+  return {};
+}
+
+CallPlan plan_clear_tid(const Call& call) {
+  return on_success([word = GuestAddress{call.args[0]}](StoppedGuest& after, std::int64_t) {
+    after.task.clear_tid = word;
     return Result<>{};
-  }};
+  });
 }
 
 CallPlan plan_dumpable(StoppedGuest& guest, const Call& call) {
-  if (static_cast<int>(call.args[0]) == PR_GET_DUMPABLE) return {.answer = guest.task.dumpable};
+  if (static_cast<int>(call.args[0]) == PR_GET_DUMPABLE) return {.answer = guest.space.dumpable};
   if (call.args[1] > 1) return {.answer = -EINVAL};
-  guest.task.dumpable = call.args[1] == 1;
+  guest.space.dumpable = call.args[1] == 1;
   return {.answer = 0};
 }
 
@@ -64,7 +66,7 @@ CallPlan plan_signal_action(StoppedGuest& guest, const Call& call) {
   return {.conclude = [=](StoppedGuest& after, std::int64_t result) {
     // The kernel takes the new action even if it then cannot write the old one.
     if (result == 0 || (result == -EFAULT && call.args[2] != 0)) {
-      after.task.signal_actions.set(number, *action);
+      after.task.signal_actions->set(number, *action);
     }
     return Result<>{};
   }};
@@ -77,12 +79,16 @@ CallPlan plan_signal_wait(StoppedGuest& guest, const Call& call) {
   if (!wanted || (*wanted & dropped) == 0) return {};
   const SignalSet kept = *wanted & ~dropped;
   CallPlan plan{.substitute = call};
-  plan.substitute->args[0] = guest.space.runtime.place_in_scratch(bytes_of(kept)).value();
+  plan.substitute->args[0] = guest.place_for_call(bytes_of(kept)).value();
   return plan;
 }
 
 CallPlan plan_write_process(StoppedGuest& guest, const Call& call) {
-  if (static_cast<int>(call.args[0]) != raw(guest.task.tid) || call.args[4] > UIO_MAXIOV) return {};
+  const auto target = guest.recorder.tasks.find(static_cast<LiveTid>(call.args[0]));
+  if (target == guest.recorder.tasks.end() || call.args[4] > UIO_MAXIOV) return {};
+  if (target->second->space != guest.task.space) {
+    return refuse(guest, EPERM, "process_vm_writev into another recorded process");
+  }
   std::vector<Range> targets(call.args[4]);
   static_assert(sizeof(Range) == sizeof(iovec));
   guest.space.memory.read_some(

@@ -10,6 +10,7 @@
 #include "tracer/record/calls/plans.h"
 #include "tracer/record/guest_files.h"
 #include "tracer/record/new_code.h"
+#include "tracer/record/domains/shared_files.h"
 
 namespace drec {
 namespace {
@@ -26,9 +27,9 @@ Result<std::uint64_t> segment_size(StoppedGuest& guest, int id) {
 // A segment that is not attached may have been changed or replaced since.
 MappedFile* find_attached(StoppedGuest& guest, FileIdentity identity) {
   MappedFile* file = guest.recorder.files.find(identity);
-  const std::vector<FileMapping> mappings = guest.space.mappings.all();
-  const auto maps_it = [&](const FileMapping& mapping) { return mapping.file == file->id; };
-  return file != nullptr && std::any_of(mappings.begin(), mappings.end(), maps_it) ? file : nullptr;
+  if (file == nullptr) return nullptr;
+  const auto maps_it = [&](const AddressSpace* space) { return space->maps(file->id); };
+  return std::ranges::any_of(guest.recorder.spaces.all(), maps_it) ? file : nullptr;
 }
 
 }  // namespace
@@ -45,11 +46,12 @@ CallPlan plan_shmat(StoppedGuest& guest, const Call& call) {
     if (file == nullptr) {
       file = DREC_TRY(copy_mapped_memory(after, identity, fmt::format("[shm {}]", id), range, 0));
     }
-    after.recorder.files.make_live(*file);
+    after.space.open(*file);
     const int protection = PROT_READ | ((flags & SHM_RDONLY) != 0 ? 0 : PROT_WRITE) |
                            ((flags & SHM_EXEC) != 0 ? PROT_EXEC : 0);
     after.space.log(item::MapMemory{
         .range = range, .protection = protection, .shared = true, .file = file->id});
+    claim_mapped_files(after, range);
     return prepare_new_code(after, range, protection);
   });
 }

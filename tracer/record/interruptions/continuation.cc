@@ -1,5 +1,6 @@
 #include "tracer/record/interruptions/continuation.h"
 
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include <utility>
@@ -9,6 +10,8 @@
 #include "tracer/control/pending_signals.h"
 #include "tracer/record/interruptions/rest_of_call.h"
 #include "tracer/record/interruptions/time_left.h"
+#include "tracer/record/domains/sleeping_calls.h"
+#include "tracer/record/interruptions/awaited_count.h"
 
 namespace drec {
 namespace {
@@ -53,10 +56,23 @@ Result<bool> may_have_been_woken(StoppedGuest& guest) {
   return (DREC_TRY(pending_signals(guest.stopped)) & waking) != 0;
 }
 
+// No stop for a signal follows if drec has woken the call, or if another thread takes the signal.
+bool may_be_woken_unseen(const StoppedGuest& guest, const InCall& call, std::int64_t result) {
+  constexpr int kMostTimes = 10'000;  // A file may also give EINTR of its own accord.
+  const Continuation& state = call.continuation;
+  if (result < 0 && state.times_woken_unseen == kMostTimes) return false;
+  if (guest.task.stops_in_doubt > 0 || state.was_shortened) return true;
+  const bool wants_all = call.row->operands[0].is_payload ||
+                         call.row->partial.kind != rows::PartialResult::Kind::kBytes ||
+                         (transfer_flags(call) & MSG_WAITALL) != 0;
+  return guest.task.process->threads.size() > 1 && (result < 0 || wants_all);
+}
+
 // The next stop tells why the call returned: it is a signal's, or the entry of a needless call.
 CallEnd hold_in_doubt(StoppedGuest& guest, InCall& call, std::int64_t result) {
   call.interruption = result;
   call.continuation.stage = Stage::kInDoubt;
+  call.continuation.may_be_woken_unseen = may_be_woken_unseen(guest, call, result);
   send_to_gate(guest, call, {SYS_getpid});
   return kGoesOn;
 }
@@ -100,11 +116,10 @@ Result<> let_other_signals_through(StoppedGuest& guest, InCall& call, SignalSet 
   mask |= ignored_signals(guest);
   if ((DREC_TRY(pending_signals(guest.stopped)) & ~mask) == 0) return {};
   if (++call.continuation.times_overtaken < kPatience) return {};
-  const GuestRuntime& runtime = guest.space.runtime;
-  GuestAddress placed = runtime.place_in_scratch(bytes_of(mask), kScratchOffset);
+  GuestAddress placed = guest.place_for_call(bytes_of(mask), kScratchOffset);
   if (call.row->mask.is_indirect) {
     const Range address_and_size{placed, sizeof mask};
-    placed = runtime.place_in_scratch(bytes_of(address_and_size), kScratchOffset + sizeof mask);
+    placed = guest.place_for_call(bytes_of(address_and_size), kScratchOffset + sizeof mask);
   }
   call.issued.args[call.row->mask.argument] = placed.value();
   return {};
@@ -129,7 +144,7 @@ Result<> wait_again(StoppedGuest& guest, InCall& call) {
 SignalSet ignored_signals(const StoppedGuest& guest) {
   SignalSet ignored = 0;
   for (int number = 1; number <= SignalActions::kLastSignal; ++number) {
-    if (guest.task.signal_actions.effect_of(number) == SignalEffect::kNone) {
+    if (guest.task.signal_actions->effect_of(number) == SignalEffect::kNone) {
       ignored |= signal_bit(number);
     }
   }
@@ -150,7 +165,6 @@ Result<> issue_planned(StoppedGuest& guest, InCall& call) {
 
 Result<> follow_entry(StoppedGuest& guest, InCall& call) {
   Continuation& state = call.continuation;
-  if (state.stage == Stage::kInDoubt) return {};
   if (std::exchange(state.stage, Stage::kInKernel) != Stage::kEntering) return {};
   DREC_TRY(guest.stopped.set_blocked_signals(state.mask_at_entry));
   // Setting the mask once more would make the kernel forget to undo a temporary one.
@@ -161,7 +175,11 @@ Result<> follow_entry(StoppedGuest& guest, InCall& call) {
 Result<CallEnd> follow_return(StoppedGuest& guest, InCall& call, std::int64_t result,
                               ReturnSeen seen) {
   Continuation& state = call.continuation;
-  if (state.stage == Stage::kInDoubt) return call.interruption;
+  if (state.stage == Stage::kInDoubt) {
+    if (!state.may_be_woken_unseen) return call.interruption;
+    if (call.interruption == -EINTR) ++state.times_woken_unseen;
+    return go_on_with_call(guest, call);
+  }
   if (state.stage == Stage::kEntering) return kGoesOn;  // A kill shows the same return again.
   if (state.pieces) return follow_piece(guest, call, result);
   if (is_restart(result)) {
@@ -176,7 +194,7 @@ Result<CallEnd> follow_return(StoppedGuest& guest, InCall& call, std::int64_t re
     return hold_in_doubt(guest, call, result);
   }
   if (is_partial(guest, call, result) &&
-      (seen == ReturnSeen::kAtSignal || DREC_TRY(may_have_been_woken(guest)))) {
+      (seen == ReturnSeen::kAtSignal || may_be_woken_unseen(guest, call, result) || DREC_TRY(may_have_been_woken(guest)))) {
     return hold_in_doubt(guest, call, result);
   }
   // A connect that times out says so in other words if it is not the first.
@@ -192,6 +210,7 @@ Result<CallEnd> go_on_with_call(StoppedGuest& guest, InCall& call) {
       !can_go_on(call.row->handling)) {
     return kGoesOn;
   }
+  DREC_TRY(prepare_to_sleep(guest, *call.row));
   if (*call.interruption > 0) {
     DREC_TRY(plan_pieces(guest, call));
     return issue_next_piece(guest, call);

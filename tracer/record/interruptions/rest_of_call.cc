@@ -114,10 +114,9 @@ std::optional<Call> next_bytes(StoppedGuest& guest, InCall& call, Pieces& pieces
   const Iovecs part = slice(buffers_of(guest, call), peeks(call) ? 0 : pieces.done, pieces.wanted);
   pieces.asked = size_of(part);
   if (pieces.asked <= (peeks(call) ? pieces.done : 0)) return std::nullopt;
-  const GuestRuntime& runtime = guest.space.runtime;
   KernelMsghdr header{};
   header.iovec_count = part.size();
-  header.iovecs = runtime.place_in_scratch(
+  header.iovecs = guest.place_for_call(
       {reinterpret_cast<const std::uint8_t*>(part.data()), part.size() * sizeof(KernelIovec)},
       sizeof header);
 
@@ -129,14 +128,14 @@ std::optional<Call> next_bytes(StoppedGuest& guest, InCall& call, Pieces& pieces
     std::uint32_t flags = (transfer_flags(call) & ~MSG_FASTOPEN) | MSG_NOSIGNAL;
     if (piece.number == SYS_pwritev2 && (piece.args[5] & RWF_NOWAIT) != 0) flags |= MSG_DONTWAIT;
     return Call{SYS_sendmsg,
-                {piece.args[0], runtime.place_in_scratch(bytes_of(header)).value(), flags}};
+                {piece.args[0], guest.place_for_call(bytes_of(header)).value(), flags}};
   }
   if (data.shape == Shape::kMessage) {
     const KernelMsghdr received = read_header(guest, data_address(call));
     if (has_received_descriptors(guest, received)) return std::nullopt;
     header.control = received.control;
     header.control_size = call.record.capacities.control_size;
-    piece.args[data.argument] = runtime.place_in_scratch(bytes_of(header)).value();
+    piece.args[data.argument] = guest.place_for_call(bytes_of(header)).value();
     return piece;
   }
   const bool is_vector = data.shape == Shape::kIovecs;
@@ -178,7 +177,7 @@ std::optional<Call> next_messages(const StoppedGuest& guest, const InCall& call,
 
 // Tells the guest's message header what the piece's has learnt.
 Result<> pass_on_control(StoppedGuest& guest, const InCall& call) {
-  const KernelMsghdr piece = read_header(guest, GuestRuntime::scratch_address());
+  const KernelMsghdr piece = read_header(guest, guest.call_memory());
   KernelMsghdr own = read_header(guest, data_address(call));
   own.control_size = std::max(own.control_size, piece.control_size);
   own.flags |= piece.flags;

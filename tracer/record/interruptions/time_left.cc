@@ -60,7 +60,7 @@ Result<bool> shorten_timeout(StoppedGuest& guest, InCall& call) {
   } else if (countdown->in_place) {
     DREC_TRY(guest.space.memory.write(GuestAddress{argument}, bytes_of(left)));
   } else {
-    argument = guest.space.runtime.place_in_scratch(bytes_of(left), kScratchOffset).value();
+    argument = guest.place_for_call(bytes_of(left), kScratchOffset).value();
   }
   return is_zero(left);
 }

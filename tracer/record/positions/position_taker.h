@@ -21,6 +21,11 @@ class PositionTaker {
 
   void follow(const Item& consequence) { digest_.follow(consequence); }
 
+  void use_task(LiveTid task) { digest_.use_task(task); }
+
+  // Between the last two positions.
+  std::size_t changed_pages() const { return previous_ ? previous_->changed_pages.size() : 0; }
+
   // Until then, another position would take more than their share of the time.
   Clock::time_point next_affordable() const { return next_affordable_; }
 

@@ -31,7 +31,7 @@ Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
   const GuestAddress address = origin == Origin::kFault ? fault_address(info) : GuestAddress{};
   guest.space.stream.append_event(item::Signal{origin, number, info.si_code, address},
                                   hash_signal(number, registers, extended));
-  if (guest.task.signal_actions.effect_of(number) != SignalEffect::kRunsHandler) {
+  if (guest.task.signal_actions->effect_of(number) != SignalEffect::kRunsHandler) {
     return end_by(guest, number);
   }
   guest.task.activity = EnteringHandler{number, registers};
@@ -54,7 +54,7 @@ Result<> shelter_from_ignored_storm(StoppedGuest& guest, const std::optional<Cal
 
 Result<int> deliver_fault(StoppedGuest& guest, const siginfo_t& info) {
   // The kernel does not let a fault be blocked or ignored.
-  SignalActions& actions = guest.task.signal_actions;
+  SignalActions& actions = *guest.task.signal_actions;
   if ((guest.blocked_signals() & signal_bit(info.si_signo)) != 0 ||
       actions.effect_of(info.si_signo) == SignalEffect::kNone) {
     actions.set(info.si_signo, {});
@@ -68,14 +68,14 @@ Result<int> deliver_fault(StoppedGuest& guest, const siginfo_t& info) {
 Result<int> deliver_sent_signal(StoppedGuest& guest, const siginfo_t& info) {
   RecordedTask& task = guest.task;
   const int number = info.si_signo;
-  const SignalEffect effect = task.signal_actions.effect_of(number);
+  const SignalEffect effect = task.signal_actions->effect_of(number);
   const Registers registers = DREC_TRY(guest.stopped.registers());
   const bool in_guest = std::holds_alternative<InGuest>(task.activity);
   const std::optional<CallInRuntime> call =
       in_guest ? guest.space.runtime.find_call(registers) : std::nullopt;
   const bool computing = in_guest && !call && has_run_since_resumed(registers);
   DREC_TRY(end_respite(guest));
-  task.storm.note_signal(task.tid, info, effect, has_run_since_resumed(registers));
+  task.storm.note_signal(task.process->pid, info, effect, has_run_since_resumed(registers));
 
   if (effect == SignalEffect::kNone || effect == SignalEffect::kStops) {
     DREC_TRY(outlast_unseen_signal(guest, effect, call));
@@ -95,7 +95,7 @@ Result<int> deliver_at_event(StoppedGuest& guest, const siginfo_t& info) {
 
 Result<> put_signal_back(StoppedGuest& guest, const siginfo_t& info) {
   DREC_TRY(Injector{guest.stopped}.require("queue a signal again", SYS_rt_tgsigqueueinfo,
-                                           guest.task.tid, guest.task.tid, info.si_signo,
+                                           guest.task.process->pid, guest.task.tid, info.si_signo,
                                            guest.space.runtime.place_in_scratch(bytes_of(info))));
   return {};
 }
@@ -103,7 +103,7 @@ Result<> put_signal_back(StoppedGuest& guest, const siginfo_t& info) {
 Result<int> finish_handler_entry(StoppedGuest& guest, const siginfo_t& info) {
   const auto entering = std::get<EnteringHandler>(std::exchange(guest.task.activity, InGuest{}));
   const Registers registers = DREC_TRY(guest.stopped.registers());
-  SignalActions& actions = guest.task.signal_actions;
+  SignalActions& actions = *guest.task.signal_actions;
   actions.follow_handler_entry(entering.signal);
 
   if (is_handler_entry(info)) {

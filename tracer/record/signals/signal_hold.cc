@@ -15,7 +15,7 @@ namespace {
 SignalSet urgent_signals(const RecordedTask& task) {
   SignalSet urgent = 0;
   for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP}) {
-    if (task.signal_actions.effect_of(number) != SignalEffect::kNone) urgent |= signal_bit(number);
+    if (task.signal_actions->effect_of(number) != SignalEffect::kNone) urgent |= signal_bit(number);
   }
   return urgent;
 }
@@ -45,7 +45,7 @@ Result<> maybe_merge_with_pending(StoppedGuest& guest, siginfo_t& held) {
 
 Result<int> hold_signal(StoppedGuest& guest, const siginfo_t& info) {
   RecordedTask& task = guest.task;
-  const bool is_urgent = task.signal_actions.effect_of(info.si_signo) == SignalEffect::kKills ||
+  const bool is_urgent = task.signal_actions->effect_of(info.si_signo) == SignalEffect::kKills ||
                          (urgent_signals(task) & signal_bit(info.si_signo)) != 0;
   if (task.held && info.si_signo != SIGKILL) {
     std::vector<siginfo_t>& later = task.held->later;
@@ -56,7 +56,7 @@ Result<int> hold_signal(StoppedGuest& guest, const siginfo_t& info) {
   }
   task.held = HeldSignal{info, Approach{guest.space.positions.next_affordable()}};
   if (is_urgent) task.held->approach.hurry();
-  guest.recorder.cores.share();       // About a dozen stops are to come.
+  guest.recorder.cores.share(task.tid, guest.space.domain.get());       // About a dozen stops are to come.
   guest.space.stream.request_stop();  // A call could show the mask, or sleep under it.
   DREC_TRY(guest.stopped.set_blocked_signals(mask_with_hold(guest)));
   return continue_hold(guest);
@@ -120,8 +120,9 @@ SignalSet mask_with_hold(const StoppedGuest& guest) {
 std::optional<std::chrono::steady_clock::time_point> end_of_hold(const RecordedTask& task) {
   if (!std::holds_alternative<InGuest>(task.activity)) return std::nullopt;
   if (task.respite) return task.respite->end;
-  if (task.held && !task.held->approach.is_stepping()) return task.held->approach.wake();
-  return std::nullopt;
+  if (task.is_stepping()) return std::nullopt;
+  if (task.held) return task.held->approach.wake();
+  return task.preemption ? std::optional{task.preemption->wake()} : std::nullopt;
 }
 
 }  // namespace drec

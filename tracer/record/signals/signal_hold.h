@@ -33,7 +33,7 @@ Result<> end_respite(StoppedGuest& guest);
 // As it is in the kernel.
 SignalSet mask_with_hold(const StoppedGuest& guest);
 
-// When the task is to be interrupted for the hold to go on or end.
+// When the task is to be interrupted for its hold, respite or preemption to go on or end.
 std::optional<std::chrono::steady_clock::time_point> end_of_hold(const RecordedTask& task);
 
 }  // namespace drec

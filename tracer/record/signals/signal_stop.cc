@@ -11,6 +11,7 @@
 #include "tracer/record/signals/signal_hold.h"
 #include "tracer/record/supervised_call.h"
 #include "tracer/record/x86_64/virtual_cpu.h"
+#include "tracer/record/domains/preemption.h"
 
 namespace drec {
 namespace {
@@ -38,7 +39,7 @@ std::optional<Trap> as_trap(const StoppedGuest& guest, const siginfo_t& info,
 // Makes it as if the trap had never happened.
 Result<> undo(StoppedGuest& guest, const Trap& trap) {
   const int number = trap.info.si_signo;
-  const SignalAction& action = guest.task.signal_actions.of(number);
+  const SignalAction& action = guest.task.signal_actions->of(number);
   const bool blocked = (guest.blocked_signals() & signal_bit(number)) != 0;
   if (blocked) DREC_TRY(guest.stopped.set_blocked_signals(mask_with_hold(guest)));
 
@@ -53,7 +54,7 @@ Result<> undo(StoppedGuest& guest, const Trap& trap) {
 }
 
 bool is_own_step(const RecordedTask& task, const Trap& trap) {
-  return trap.info.si_signo == SIGTRAP && task.held && task.held->approach.is_stepping();
+  return trap.info.si_signo == SIGTRAP && task.is_stepping();
 }
 
 // If the fault's handler blocks the held signal, that would go back to the end of its queue.
@@ -61,7 +62,7 @@ bool must_precede_fault(const RecordedTask& task, int fault) {
   if (!task.held || (fault != SIGSEGV && fault != SIGBUS && fault != SIGILL)) return false;
   const int held = task.held->info.si_signo;
   return held >= SignalActions::kFirstQueuedSignal &&
-         (task.signal_actions.of(fault).mask & signal_bit(held)) != 0;
+         (task.signal_actions->of(fault).mask & signal_bit(held)) != 0;
 }
 
 // A held signal is older than the call, so it comes first.
@@ -87,7 +88,10 @@ void record_instruction(StoppedGuest& guest, TrappedInstruction trapped,
                         const Registers& registers) {
   item::Instruction& instruction = trapped.event;
   // These two tell the core, which must be one that the guest may run on.
-  if (instruction.kind != item::Instruction::Kind::kRdtsc) guest.recorder.cores.share();
+  if (instruction.kind != item::Instruction::Kind::kRdtsc &&
+      (guest.recorder.guests_set_affinity || guest.space.pinned_core)) {
+    guest.recorder.cores.share(guest.task.tid, guest.space.domain.get());
+  }
   execute_for_guest(instruction);
   guest.space.stream.append_event(instruction, hash_instruction(instruction, registers));
   guest.stopped.set_registers(after_instruction(registers, trapped));
@@ -103,10 +107,11 @@ Result<int> handle_signal_stop(StoppedGuest& guest, const siginfo_t& info) {
   const std::optional<Trap> trap = as_trap(guest, info, registers);
   if (!trap) return deliver_sent_signal(guest, info);
 
-  guest.recorder.cores.note_stop();
   if (is_own_step(guest.task, *trap)) {
     DREC_TRY(undo(guest, *trap));
-    return continue_hold(guest);
+    if (guest.task.held) return continue_hold(guest);
+    DREC_TRY(preempt(guest));
+    return 0;
   }
   if (const std::optional<CallInRuntime> call = guest.space.runtime.find_call(registers)) {
     DREC_TRY(undo(guest, *trap));

@@ -1,0 +1,35 @@
+// When drec ends the processes that are left: at the time limit, or once they have lingered.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "tracer/record/recorder.h"
+
+namespace drec {
+
+class ClosingTime {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  explicit ClosingTime(const RecordOptions& options);
+
+  void note_first_process_ended();
+  // Whether it came before the first process had ended.
+  bool has_timed_out() const { return has_timed_out_; }
+
+  // Does what is due. Returns when more will be.
+  Clock::time_point keep(Recorder& recorder, Clock::time_point now);
+
+ private:
+  void close(Recorder& recorder, Clock::time_point now);
+
+  const RecordOptions& options_;
+  Clock::time_point deadline_;
+  std::optional<Clock::time_point> next_question_;  // While others linger.
+  bool has_timed_out_ = false;
+};
+
+void kill_all_processes(const Recorder& recorder);
+
+}  // namespace drec

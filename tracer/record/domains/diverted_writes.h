@@ -1,0 +1,48 @@
+// A call that sleeps while another task has the turn must not write to the guest's memory, since a
+// replay could not tell when it did. It writes to spare memory, and the bytes come back under the turn.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/bytes.h"
+#include "syscalls/guest_memory.h"
+#include "syscalls/table.h"
+#include "tracer/control/remote_memory.h"
+#include "tracer/record/domains/spare_memory.h"
+
+namespace drec {
+
+class DivertedWrites {
+ public:
+  // A piece of the guest's memory, and its stand-in.
+  struct Part {
+    GuestAddress original;
+    Range spare;
+    // Empty for a buffer that the result counts. Otherwise the bytes that change are brought back.
+    Bytes before;
+  };
+
+  // Nothing if there is no room.
+  static std::optional<DivertedWrites> arrange(const Call& call, LiveTid task,
+                                               const RemoteMemory& memory, SpareMemory& spare);
+
+  // What the kernel is to run.
+  const Call& call() const { return call_; }
+  // Whether that has less room than the guest gave, so that it may return too soon.
+  bool is_shortened() const { return is_shortened_; }
+
+  // Returns the call's result, which is EFAULT if the guest's memory would not take the bytes.
+  std::int64_t bring_back(std::int64_t result, LiveTid task, const RemoteMemory& memory);
+
+ private:
+  DivertedWrites() = default;
+
+  Call call_;
+  Capacities capacities_{};
+  bool is_shortened_ = false;
+  std::vector<Part> parts_;  // In order of their spare addresses.
+  SpareMemory::Piece memory_;
+};
+
+}  // namespace drec

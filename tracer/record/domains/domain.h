@@ -1,0 +1,42 @@
+// The lock over tasks that share writable memory. One of them at a time has the turn, which makes
+// their races replayable. Different domains run in parallel.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "base/ids.h"
+
+namespace drec {
+
+class AddressSpace;
+struct RecordedTask;
+
+struct Domain : std::enable_shared_from_this<Domain> {
+  using Clock = std::chrono::steady_clock;
+
+  std::vector<AddressSpace*> spaces;
+
+  RecordedTask* holder = nullptr;
+  std::optional<LiveTid> last_holder;
+  std::vector<RecordedTask*> ready;  // Each is parked.
+  // Dying processes. The kernel writes to their futexes, so nobody runs until they are gone.
+  std::set<LiveTid> departing;
+
+  // Set while others wait for the holder: when it is next to be interrupted.
+  std::optional<Clock::time_point> slice_end;
+  bool slice_is_over = false;
+
+  // How many items of each stream the next turn comes after.
+  std::map<StreamId, std::uint64_t> marks;
+
+  // A live file belongs to one domain. Nobody runs here while one is wanted from another.
+  std::set<FileId> files;
+  std::set<FileId> wanted_files;
+};
+
+}  // namespace drec

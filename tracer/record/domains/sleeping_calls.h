@@ -1,0 +1,17 @@
+// Letting others have the turn while a task is in a call.
+#pragma once
+
+#include "tracer/record/task_state.h"
+
+namespace drec {
+
+// Before the call is issued. It may make the task run calls of drec's.
+Result<> prepare_to_sleep(StoppedGuest& guest, const Row& row);
+
+// At the call's entry stop. Afterwards the task's `idle_from` says when it can spare the turn.
+Result<> let_sleep(StoppedGuest& guest, InCall& call);
+
+// At its exit stop, under the turn. Returns the result as the guest is to see it.
+std::int64_t wake_from_sleep(StoppedGuest& guest, InCall& call, std::int64_t result);
+
+}  // namespace drec
