@@ -29,7 +29,8 @@ struct ListedCall {
 };
 static_assert(sizeof(ListedCall) == 96);
 
-constexpr std::size_t kMostListedCalls = sizeof(SharedState::scratch) / sizeof(ListedCall);
+constexpr std::size_t kMostListedCalls = 64;
+static_assert(kMostListedCalls * sizeof(ListedCall) <= sizeof(SharedState::scratch));
 
 void list_call(const GuestRuntime& runtime, std::size_t index, const HostCalls::Entry& entry) {
   const std::size_t offset = index * sizeof(ListedCall);
