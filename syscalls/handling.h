@@ -44,8 +44,8 @@ enum class Handling : std::uint8_t {
   kSignalAction,
   kSignalReturn,
   kPriorityFutex,  // The kernel writes to its word while the caller waits.
-  kClearTid,  // set_tid_address
-  kNewTask,  // fork, vfork, clone
+  kClearTid,       // set_tid_address
+  kNewTask,        // fork, vfork, clone
   kExec,
   kExit,
 };

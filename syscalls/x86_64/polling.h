@@ -52,7 +52,10 @@ inline constexpr Row kPollingRows[] = {
     {{SYS_epoll_ctl, kEpollDelete}, "iii", Blocks::kNever},
     Row{SYS_epoll_wait, "ipii", Blocks::kUntilReadable, {kWritesEvents}}.with(
         timeout_in_milliseconds(Arg{3})),
-    Row{SYS_epoll_pwait, "ipiipz", Blocks::kUntilReadable, {kWritesEvents, reads<KernelSigset>(Arg{4})}}
+    Row{SYS_epoll_pwait,
+        "ipiipz",
+        Blocks::kUntilReadable,
+        {kWritesEvents, reads<KernelSigset>(Arg{4})}}
         .with(timeout_in_milliseconds(Arg{3}))
         .with(mask_at(Arg{4})),
     Row{SYS_epoll_pwait2,

@@ -37,9 +37,13 @@ inline constexpr Row kSocketRows[] = {
         {sends(Arg{1}, Arg{2}), reads_address(Arg{4}, Arg{5})},
         Handling::kWrite}
         .with(partial_bytes(Arg{3})),
-    Row{SYS_sendmsg, "ipx", Blocks::kUntilWritable, {as_payload(kReadsMessage)}, Handling::kWrite}.with(
-        partial_bytes(Arg{2})),
-    Row{SYS_sendmmsg, "ipux", Blocks::kUntilWritable, {as_payload(kUpdatesMessages)}, Handling::kWrite}
+    Row{SYS_sendmsg, "ipx", Blocks::kUntilWritable, {as_payload(kReadsMessage)}, Handling::kWrite}
+        .with(partial_bytes(Arg{2})),
+    Row{SYS_sendmmsg,
+        "ipux",
+        Blocks::kUntilWritable,
+        {as_payload(kUpdatesMessages)},
+        Handling::kWrite}
         .with(partial_messages(Arg{3})),
 
     Row{SYS_recvfrom,

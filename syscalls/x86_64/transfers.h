@@ -8,24 +8,34 @@ namespace drec::rows {
 inline constexpr Row kTransferRows[] = {
     Row{SYS_read, "isz", Blocks::kUntilReadable, {writes(Arg{1}, counted_by_result(Arg{2}))}}.with(
         partial_bytes()),
-    Row{SYS_pread64, "iszl", Blocks::kUntilReadable, {writes(Arg{1}, counted_by_result(Arg{2}))}}.with(
-        partial_bytes()),
+    Row{SYS_pread64, "iszl", Blocks::kUntilReadable, {writes(Arg{1}, counted_by_result(Arg{2}))}}
+        .with(partial_bytes()),
     // The count is declared long, but cut to 32 bits on its way. The argument after the offset is
     // the offset's upper half, which 64-bit kernels ignore.
-    Row{SYS_readv, "ipu", Blocks::kUntilReadable, {fills_iovecs(Arg{1}, Arg{2})}}.with(partial_bytes()),
-    Row{SYS_preadv, "ipul", Blocks::kUntilReadable, {fills_iovecs(Arg{1}, Arg{2})}}.with(partial_bytes()),
+    Row{SYS_readv, "ipu", Blocks::kUntilReadable, {fills_iovecs(Arg{1}, Arg{2})}}.with(
+        partial_bytes()),
+    Row{SYS_preadv, "ipul", Blocks::kUntilReadable, {fills_iovecs(Arg{1}, Arg{2})}}.with(
+        partial_bytes()),
     Row{SYS_preadv2, "ipullx", Blocks::kUntilReadable, {fills_iovecs(Arg{1}, Arg{2})}}.with(
         partial_bytes()),
 
     Row{SYS_write, "isz", Blocks::kUntilWritable, {sends(Arg{1}, Arg{2})}, Handling::kWrite}.with(
         partial_bytes()),
-    Row{SYS_writev, "ipu", Blocks::kUntilWritable, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWrite}.with(
-        partial_bytes()),
-    Row{SYS_pwrite64, "iszl", Blocks::kUntilWritable, {sends(Arg{1}, Arg{2})}, Handling::kWriteAt}.with(
-        partial_bytes()),
-    Row{SYS_pwritev, "ipul", Blocks::kUntilWritable, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWriteAt}
+    Row{SYS_writev, "ipu", Blocks::kUntilWritable, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWrite}
         .with(partial_bytes()),
-    Row{SYS_pwritev2, "ipullx", Blocks::kUntilWritable, {sends_iovecs(Arg{1}, Arg{2})}, Handling::kWriteAt}
+    Row{SYS_pwrite64, "iszl", Blocks::kUntilWritable, {sends(Arg{1}, Arg{2})}, Handling::kWriteAt}
+        .with(partial_bytes()),
+    Row{SYS_pwritev,
+        "ipul",
+        Blocks::kUntilWritable,
+        {sends_iovecs(Arg{1}, Arg{2})},
+        Handling::kWriteAt}
+        .with(partial_bytes()),
+    Row{SYS_pwritev2,
+        "ipullx",
+        Blocks::kUntilWritable,
+        {sends_iovecs(Arg{1}, Arg{2})},
+        Handling::kWriteAt}
         .with(partial_bytes()),
 
     Row{SYS_sendfile,

@@ -1,5 +1,6 @@
 # The guests are built as their own `build:` line says, whatever flags drec is built with.
 file(GLOB guest_sources CONFIGURE_DEPENDS ../guests/*.c ../guests/*.cc)
+file(GLOB guest_headers CONFIGURE_DEPENDS ../guests/*.h)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/guests)
 foreach(source ${guest_sources})
   cmake_path(GET source STEM name)
@@ -12,7 +13,7 @@ foreach(source ${guest_sources})
   else()
     set(command cc -O2 -g)
   endif()
-  add_custom_command(OUTPUT guests/${name} DEPENDS ${source} ../guests/timers.h
+  add_custom_command(OUTPUT guests/${name} DEPENDS ${source} ${guest_headers}
                      COMMAND ${command} -o guests/${name} ${source})
   list(APPEND guests guests/${name})
 endforeach()

@@ -92,9 +92,10 @@ Error explain(ChildFailure failed, const LaunchOptions& options) {
 }
 
 Result<> seize(LiveTid pid, bool follows_tree) {
-  constexpr long kTree = PTRACE_O_TRACEEXIT | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
-  const long options = PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD |
-                       (follows_tree ? kTree : 0);
+  constexpr long kTree =
+      PTRACE_O_TRACEEXIT | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE;
+  const long options =
+      PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | (follows_tree ? kTree : 0);
   if (ptrace(PTRACE_SEIZE, raw(pid), nullptr, options) == 0) return {};
   return failure(
       "cannot trace the guest: {}; allow ptrace (in the container's seccomp profile, and with "
@@ -139,7 +140,9 @@ Child::~Child() {
   }
 }
 
-void Child::kill() const { if (exists_) ::kill(raw(pid_), SIGKILL); }
+void Child::kill() const {
+  if (exists_) ::kill(raw(pid_), SIGKILL);
+}
 
 Result<Launched> launch(const LaunchOptions& options) {
   const std::vector<char*> arguments = pointers_to(options.arguments);

@@ -44,8 +44,8 @@ struct Interrupted {};
 // It is dying, by SIGKILL too, but still has its registers, its memory and its descriptors.
 struct Exiting {};
 
-using Stop =
-    std::variant<SyscallEntry, SyscallExit, SignalArrived, Execed, Cloned, GroupStop, Interrupted, Exiting>;
+using Stop = std::variant<SyscallEntry, SyscallExit, SignalArrived, Execed, Cloned, GroupStop,
+                          Interrupted, Exiting>;
 
 // Whether the instruction at the task's ip raised the signal, so that running it again would too.
 // A guest can fake such a code with rt_sigqueueinfo, so ask only if it has run since its last call.

@@ -144,7 +144,9 @@ Result<TaskChange> Waiter::wait_for_any() { return *DREC_TRY(wait(std::nullopt, 
 
 Result<std::optional<TaskChange>> Waiter::look_for_any() { return wait(std::nullopt, WNOHANG); }
 
-Result<TaskChange> Waiter::wait_for(RunningTask task) { return *DREC_TRY(wait(task.tid(), WNOWAIT)); }
+Result<TaskChange> Waiter::wait_for(RunningTask task) {
+  return *DREC_TRY(wait(task.tid(), WNOWAIT));
+}
 
 Result<TaskStopped> Waiter::wait_for_stop(RunningTask task) {
   TaskChange change = DREC_TRY(wait_for(task));

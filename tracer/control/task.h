@@ -109,7 +109,8 @@ inline LiveTid tid_of(const TaskChange& change) {
   return stopped != nullptr ? stopped->task.tid() : std::get<TaskDied>(change).tid;
 }
 
-// It never sees the children of other threads, so the host program and other recordings keep theirs.
+// It never sees the children of other threads, so the host program and other recordings keep
+// theirs.
 class Waiter {
  public:
   // These two report each change once, and reap the dead.

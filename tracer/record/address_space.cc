@@ -21,8 +21,7 @@ AddressSpace::AddressSpace(Recorder& recorder, StreamId id, LiveTid task, Remote
                            GuestRuntime loaded)
     : memory(std::move(remote)),
       runtime(std::move(loaded)),
-      stream(recorder.log, id, task, runtime.shared(),
-             recorder.fast_path),
+      stream(recorder.log, id, task, runtime.shared(), recorder.fast_path),
       patcher(*this, recorder.files),
       positions(*this),
       files_(recorder.files),
@@ -59,7 +58,8 @@ void AddressSpace::open(MappedFile& file) {
 }
 
 bool AddressSpace::maps(FileId file) const {
-  return open_files.contains(file) && std::ranges::count(mappings.all(), file, &FileMapping::file) != 0;
+  return open_files.contains(file) &&
+         std::ranges::count(mappings.all(), file, &FileMapping::file) != 0;
 }
 
 void AddressSpace::wait_for(item::After mark) {

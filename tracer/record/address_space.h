@@ -10,17 +10,18 @@
 #include "tracer/control/guest_runtime.h"
 #include "tracer/control/remote_memory.h"
 #include "tracer/record/code_patcher.h"
+#include "tracer/record/domains/spare_memory.h"
 #include "tracer/record/positions/position_taker.h"
 #include "tracer/record/recorder.h"
 #include "tracer/record/stream.h"
-#include "tracer/record/domains/spare_memory.h"
 #include "tracer/record/tasks/descriptor_table.h"
 
 namespace drec {
 
 class AddressSpace {
  public:
-  AddressSpace(Recorder& recorder, StreamId id, LiveTid task, RemoteMemory remote, GuestRuntime loaded);
+  AddressSpace(Recorder& recorder, StreamId id, LiveTid task, RemoteMemory remote,
+               GuestRuntime loaded);
 
   // For a fork: all that the kernel has copied.
   void inherit(const AddressSpace& parent);

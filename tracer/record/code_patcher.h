@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "tracer/control/file_mappings.h"
 #include "tracer/control/task.h"
 #include "tracer/record/mapped_files.h"
 

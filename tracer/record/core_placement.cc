@@ -1,6 +1,7 @@
 #include "tracer/record/core_placement.h"
 
 #include <unistd.h>
+#include <utility>
 
 #include "tracer/control/affinity.h"
 
@@ -88,7 +89,8 @@ void CorePlacement::tick() {
 CorePlacement::Bound* CorePlacement::bind(LiveTid task, std::optional<std::uint32_t> core) {
   if (const auto found = bound_.find(task); found != bound_.end()) return &found->second;
   Bound bound{};
-  if (sched_getaffinity(raw(task), sizeof bound.own_affinity, &bound.own_affinity) != 0) return nullptr;
+  if (sched_getaffinity(raw(task), sizeof bound.own_affinity, &bound.own_affinity) != 0)
+    return nullptr;
   bound.core = choose_core(bound.own_affinity, core ? core : last_core_of(task));
   set_affinity(task, only_core(bound.core));
   return &(bound_[task] = bound);

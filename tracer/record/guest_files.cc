@@ -12,8 +12,8 @@
 #include "base/error.h"
 #include "base/process_maps.h"
 #include "base/text.h"
-#include "tracer/record/domains/shared_files.h"
 #include "tracer/control/injector.h"
+#include "tracer/record/domains/shared_files.h"
 
 namespace drec {
 namespace {
@@ -27,7 +27,8 @@ Result<MappedFile*> add_file(StoppedGuest& guest, Descriptor descriptor, FileIde
         "the guest mapped its own stdout or stderr; the replay prints only what it wrote by "
         "descriptor, and diverges if it read that through the mapping");
   }
-  MappedFile* file = DREC_TRY(guest.recorder.files.add(std::move(descriptor), identity, std::move(name)));
+  MappedFile* file =
+      DREC_TRY(guest.recorder.files.add(std::move(descriptor), identity, std::move(name)));
   guest.space.open(*file);
   return file;
 }
@@ -104,9 +105,10 @@ Result<MappedFile*> add_anonymous_file(StoppedGuest& guest, Range range, int pro
     const GuestDescriptor made{guest.task.tid, static_cast<int>(number)};
     Result<Descriptor> file = Descriptor::open(made.path(), O_RDWR);
     const std::optional<struct stat> status = made.status();
-    const bool is_mapped = file && status && file->resize(range.size) &&
-                           !is_error(DREC_TRY(injector.attempt(SYS_mmap, range.start, range.size, protection,
-                                                               MAP_SHARED | MAP_FIXED, number, 0)));
+    const bool is_mapped =
+        file && status && file->resize(range.size) &&
+        !is_error(DREC_TRY(injector.attempt(SYS_mmap, range.start, range.size, protection,
+                                            MAP_SHARED | MAP_FIXED, number, 0)));
     if (!is_error(number)) DREC_TRY(injector.attempt(SYS_close, number));
     if (is_mapped) return add_file(guest, *std::move(file), identity_of(*status), name);
   }

@@ -70,8 +70,8 @@ struct Continuation {
   WaitStart start{};
   std::optional<Countdown> countdown{};
   std::optional<Pieces> pieces{};
-  bool has_failed = false;  // With an EINTR that the guest did not get to see.
-  bool was_shortened = false;  // By its diversion.
+  bool has_failed = false;           // With an EINTR that the guest did not get to see.
+  bool was_shortened = false;        // By its diversion.
   bool may_be_woken_unseen = false;  // By drec, or by a signal that another thread then took.
   int times_woken_unseen = 0;
   int times_overtaken = 0;  // How often an ignored signal came before another pending one.

@@ -32,7 +32,8 @@ MappedFile* MappedFiles::find_unchanged(FileIdentity identity) {
   return file == nullptr || changed_outside(*file) ? nullptr : file;
 }
 
-Result<MappedFile*> MappedFiles::add(Descriptor descriptor, FileIdentity identity, std::string path) {
+Result<MappedFile*> MappedFiles::add(Descriptor descriptor, FileIdentity identity,
+                                     std::string path) {
   make_room_for_descriptors(2 * files_.size());
   struct stat status {};
   if (fstat(descriptor.get(), &status) != 0) return system_failure("examine a mapped file");
@@ -64,7 +65,8 @@ bool MappedFiles::is_crowded() const { return files_.size() >= next_cleanup_ + k
 std::vector<FileId> MappedFiles::find_stale(const std::set<FileId>& mapped) {
   std::vector<FileId> stale;
   for (const auto& [id, file] : files_) {
-    const bool is_in_demand = std::exchange(file->users_at_cleanup, file->users_ever) < file->users_ever;
+    const bool is_in_demand =
+        std::exchange(file->users_at_cleanup, file->users_ever) < file->users_ever;
     if (!is_in_demand && !mapped.contains(id) && file.use_count() == 1) stale.push_back(id);
   }
   next_cleanup_ = 2 * (files_.size() - stale.size());

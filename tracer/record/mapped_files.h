@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 
 #include <map>
-#include <optional>
-#include <string>
 #include <memory>
+#include <optional>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "base/descriptor.h"

@@ -16,7 +16,8 @@ class OutputFiles {
   // Stdout wins where both are one file.
   std::optional<DescriptorClass> find(FileIdentity identity) const;
   bool are_one_file() const {
- return outputs_.size() == 2 && outputs_[0].identity == outputs_[1].identity; }
+    return outputs_.size() == 2 && outputs_[0].identity == outputs_[1].identity;
+  }
   void watch_all(DescriptorClasses& classes) const;
 
  private:

@@ -15,11 +15,11 @@
 #include "tracer/control/x86_64/call_filter.h"
 #include "tracer/control/x86_64/traps.h"
 #include "tracer/record/calls/plans.h"
+#include "tracer/record/domains/shared_files.h"
+#include "tracer/record/domains/turns.h"
 #include "tracer/record/guest_files.h"
 #include "tracer/record/new_code.h"
 #include "tracer/record/signals/signal_delivery.h"
-#include "tracer/record/domains/shared_files.h"
-#include "tracer/record/domains/turns.h"
 #include "tracer/record/tasks/membership.h"
 
 namespace drec {
@@ -56,7 +56,9 @@ Result<> set_traps(StoppedGuest& guest, const std::vector<MapsEntry>& maps) {
 // Exec has closed some.
 DescriptorTable::Outputs outputs_still_open(const RecordedTask& task) {
   DescriptorTable::Outputs outputs = task.descriptors->outputs();
-  std::erase_if(outputs, [&](const auto& output) { return !GuestDescriptor{task.tid, output.first}.status(); });
+  std::erase_if(outputs, [&](const auto& output) {
+    return !GuestDescriptor{task.tid, output.first}.status();
+  });
   return outputs;
 }
 
@@ -128,8 +130,7 @@ void warn_about_lost_privilege(StoppedGuest& guest, const std::string& path) {
 
 }  // namespace
 
-Result<> start_program(Recorder& recorder, RecordedTask& task,
-                                                    StoppedTask& stopped) {
+Result<> start_program(Recorder& recorder, RecordedTask& task, StoppedTask& stopped) {
   const Registers registers = DREC_TRY(stopped.registers());
   const std::string path = link_target(proc_path(task.tid, "exe"));
   if (!is_64_bit(registers)) {

@@ -9,7 +9,6 @@ namespace drec {
 
 // Gives the task the runtime, the traps and drec's vDSO, and opens its stream with the maps, the
 // first stack and the registers. It then has the turn of a new domain.
-Result<> start_program(Recorder& recorder, RecordedTask& task,
-                                                    StoppedTask& stopped);
+Result<> start_program(Recorder& recorder, RecordedTask& task, StoppedTask& stopped);
 
 }  // namespace drec

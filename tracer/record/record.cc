@@ -38,7 +38,8 @@ Result<> check(const RecordOptions& options) {
   if (options.timeout && options.timeout->count() <= 0) {
     return invalid("the time limit must be above zero; leave it out for none");
   }
-  if (options.linger && options.linger->count() < 0) return invalid("the time to linger is negative");
+  if (options.linger && options.linger->count() < 0)
+    return invalid("the time to linger is negative");
   return {};
 }
 

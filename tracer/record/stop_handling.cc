@@ -101,7 +101,8 @@ Result<> resume_or_yield(StoppedGuest& guest, int signal) {
   Domain& domain = *guest.space.domain;
   const auto* call = std::get_if<InCall>(&task.activity);
   const bool at_rest = signal == 0 && DREC_TRY(is_at_rest(guest));
-  if (at_rest || task.held || !std::holds_alternative<InGuest>(task.activity)) task.preemption.reset();
+  if (at_rest || task.held || !std::holds_alternative<InGuest>(task.activity))
+    task.preemption.reset();
   if ((at_rest || call != nullptr) && std::exchange(task.owes_group_stop, false)) task.interrupt();
 
   if (at_rest && must_yield(domain)) {
@@ -149,7 +150,8 @@ Result<> go_on(Recorder& recorder, RecordedTask& task, StoppedTask& stopped,
   if (stop) task.note_stop(*stop);
   if (stop && !is_starting) {
     const auto* group = std::get_if<GroupStop>(&*stop);
-    if (group != nullptr && !recorder.is_closing && DREC_TRY(obey_job_control(guest, group->signal))) {
+    if (group != nullptr && !recorder.is_closing &&
+        DREC_TRY(obey_job_control(guest, group->signal))) {
       recorder.unsettled.push_back(guest.space.domain);
       return {};
     }

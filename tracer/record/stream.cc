@@ -120,9 +120,9 @@ void Stream::collect_locked() {
   }
   const std::uint8_t* records = shared_.records.data();
   append_locked(item::Calls{static_cast<std::uint32_t>(now.events - collected_.events),
-                               true,
-                               now.chain,
-                               {records + collected_.record_bytes, records + now.record_bytes}});
+                            true,
+                            now.chain,
+                            {records + collected_.record_bytes, records + now.record_bytes}});
   collected_ = now;
   last_event_after_ = previous;
 }

@@ -5,12 +5,12 @@
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
 #include "tracer/record/calls/plans.h"
-#include "tracer/record/interruptions/continuation.h"
-#include "tracer/record/remote_sink.h"
-#include "tracer/record/signals/signal_delivery.h"
 #include "tracer/record/domains/priority_futexes.h"
 #include "tracer/record/domains/sleeping_calls.h"
 #include "tracer/record/domains/turns.h"
+#include "tracer/record/interruptions/continuation.h"
+#include "tracer/record/remote_sink.h"
+#include "tracer/record/signals/signal_delivery.h"
 
 namespace drec {
 namespace {
@@ -79,7 +79,8 @@ void wait_for_earlier_output(StoppedGuest& guest, InCall& call) {
 CallPlan plan_wait_for_output(RecordedTask& task) {
   constexpr unsigned kQuickLooks = 4;
   const bool is_quick = task.waits_for_output++ < kQuickLooks;
-  return {.substitute = is_quick ? Call{SYS_sched_yield} : Call{SYS_poll, {0, 0, 1}}, .repeats = true};
+  return {.substitute = is_quick ? Call{SYS_sched_yield} : Call{SYS_poll, {0, 0, 1}},
+          .repeats = true};
 }
 
 Result<> plan(StoppedGuest& guest, InCall& call) {
@@ -130,7 +131,8 @@ Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
   guest.task.activity = InGuest{};
   guest.space.stream.reclaim_buffer();
   // Job control may have made it let go of the output, so its place is settled only now.
-  if (is_output(call.plan.payload) && !call.output && guest.recorder.output_order.begin(call.plan.payload)) {
+  if (is_output(call.plan.payload) && !call.output &&
+      guest.recorder.output_order.begin(call.plan.payload)) {
     call.output = call.plan.payload;
     wait_for_earlier_output(guest, call);
   }
@@ -151,7 +153,8 @@ Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
 // Leaves the task about to make the call again.
 Result<> repeat(StoppedGuest& guest, InCall call) {
   const Registers before = before_call(call.site);
-  if (!call.is_entry_logged && !call.plan.answer) {  // Nothing has happened that a replay could see.
+  if (!call.is_entry_logged &&
+      !call.plan.answer) {  // Nothing has happened that a replay could see.
     guest.space.stream.stop_holding();
     guest.stopped.set_registers(before);
     return restore_own_mask(guest, call);
@@ -258,7 +261,8 @@ Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result) {
     DREC_TRY(finish(guest, leave_call(guest.task), 0));
     return finish_handler_return(guest, restored);
   }
-  if (call.continuation.stage != Continuation::Stage::kInDoubt) result = wake_from_sleep(guest, call, result);
+  if (call.continuation.stage != Continuation::Stage::kInDoubt)
+    result = wake_from_sleep(guest, call, result);
   if (call.plan.repeats && !is_restart(result)) return repeat(guest, leave_call(guest.task));
   const std::optional<std::int64_t> ended =
       DREC_TRY(follow_return(guest, call, result, ReturnSeen::kAtExitStop));
@@ -279,7 +283,8 @@ Result<> interrupt_call(StoppedGuest& guest) {
 void log_call_entry(RecordedTask& task) { log_entry(task, std::get<InCall>(task.activity)); }
 
 void release_output(Recorder& recorder, AddressSpace& space, InCall& call) {
-  if (const auto channel = std::exchange(call.output, std::nullopt)) recorder.output_order.end(space, *channel);
+  if (const auto channel = std::exchange(call.output, std::nullopt))
+    recorder.output_order.end(space, *channel);
 }
 
 Result<> log_final_call(RecordedTask& task) {

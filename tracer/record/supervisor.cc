@@ -75,8 +75,9 @@ Result<Ending> Supervisor::supervise(StoppedTask first) {
 }
 
 Result<TaskChange> Supervisor::next_change() {
-  if (recorder_.reports.has_strays() &&
-      std::ranges::none_of(recorder_.tasks, [](auto& entry) { return is_expecting_child(*entry.second); })) {
+  if (recorder_.reports.has_strays() && std::ranges::none_of(recorder_.tasks, [](auto& entry) {
+        return is_expecting_child(*entry.second);
+      })) {
     recorder_.reports.kill_strays();
   }
   // The last stop of an injected call is reported again if the task stays there.
@@ -127,7 +128,8 @@ Result<> Supervisor::handle_death(RecordedTask& task, const TaskDied& death) {
 }
 
 Result<> Supervisor::advance(RecordedTask& task, Parked parked) {
-  if (parked.stop && is_exiting(*parked.stop)) return let_die(recorder_, task, std::move(parked.task));
+  if (parked.stop && is_exiting(*parked.stop))
+    return let_die(recorder_, task, std::move(parked.task));
   Result<> handled = go_on(recorder_, task, parked.task, parked.stop);
   // Any step can fail because the task was killed meanwhile. Its death is then the news.
   return handled || parked.task.was_killed() ? Result<>{} : handled;
@@ -171,7 +173,8 @@ void Supervisor::abandon_tasks() {
   if (!recorder_.tasks.contains(recorder_.first_process)) left.erase(recorder_.first_process);
   while (!left.empty()) {
     recorder_.reports.kill_strays();
-    Result<TaskChange> change = recorder_.reports.next(false, [](const TaskChange&) { return false; });
+    Result<TaskChange> change =
+        recorder_.reports.next(false, [](const TaskChange&) { return false; });
     if (!change) return;
     if (alarm_.absorb(*change)) continue;
     if (std::holds_alternative<TaskDied>(*change)) {

@@ -20,7 +20,8 @@ GuestAddress StoppedGuest::call_memory() const {
 
 GuestAddress StoppedGuest::place_for_call(ByteView bytes, std::size_t offset) const {
   if (!task.call_memory) return space.runtime.place_in_scratch(bytes, offset);
-  static_cast<void>(space.memory.write(call_memory() + offset, bytes));  // It fails only for the dead.
+  static_cast<void>(
+      space.memory.write(call_memory() + offset, bytes));  // It fails only for the dead.
   return call_memory() + offset;
 }
 

@@ -9,8 +9,8 @@
 namespace drec {
 
 // Syscall user dispatch does this for about a tenth of the cost of a seccomp filter that tests the
-// instruction pointer, and before any outer filter can refuse the call. A new task or program lacks it. False if
-// the system does.
+// instruction pointer, and before any outer filter can refuse the call. A new task or program lacks
+// it. False if the system does.
 Result<bool> dispatch_calls(Injector& injector);
 
 enum class FilteredCalls {

@@ -10,9 +10,9 @@
 #include "base/error.h"
 #include "tracer/control/injector.h"
 #include "tracer/record/calls/plans.h"
-#include "tracer/record/guest_files.h"
 #include "tracer/record/domains/shared_files.h"
 #include "tracer/record/file_contents.h"
+#include "tracer/record/guest_files.h"
 
 namespace drec {
 namespace {
@@ -51,7 +51,8 @@ Result<std::uint64_t> end_of_write(StoppedGuest& guest, Handling handling, const
 CallPlan plan_mapped_write(StoppedGuest& guest, Handling handling, const Call& call,
                            MappedFile& target) {
   if (!claim_for_writing(guest, target)) return try_again_later();
-  const auto conclude = [=, held = target.shared_from_this()](StoppedGuest& after, std::int64_t count) -> Result<> {
+  const auto conclude = [=, held = target.shared_from_this()](StoppedGuest& after,
+                                                              std::int64_t count) -> Result<> {
     MappedFile& file = *held;
     // Even a write that fails at its first byte may have made the file longer.
     DREC_TRY(log_size(after.space, file));
@@ -114,8 +115,8 @@ Result<CallPlan> plan_descriptor_write(StoppedGuest& guest, Handling handling, c
   if (handling == Handling::kWrite || handling == Handling::kWriteAt) {
     return CallPlan{.payload = payload, .channel = payload};
   }
-  CallPlan plan = DREC_TRY(plan_output_transfer(guest, call,
-                              payload == PieceKind::kStdout ? Channel::kStdout : Channel::kStderr));
+  CallPlan plan = DREC_TRY(plan_output_transfer(
+      guest, call, payload == PieceKind::kStdout ? Channel::kStdout : Channel::kStderr));
   plan.channel = payload;
   return plan;
 }
@@ -143,7 +144,9 @@ Result<CallPlan> plan_truncation(StoppedGuest& guest, const Call& call) {
   MappedFile* file = status ? find_file_in_use(guest, identity_of(*status)) : nullptr;
   if (file == nullptr || file->copied) return CallPlan{};
   if (!claim_for_writing(guest, *file)) return try_again_later();
-  CallPlan plan = on_success([held = file->shared_from_this()](StoppedGuest& after, std::int64_t) { return log_size(after.space, *held); });
+  CallPlan plan = on_success([held = file->shared_from_this()](StoppedGuest& after, std::int64_t) {
+    return log_size(after.space, *held);
+  });
   plan.keeps_turn = true;
   return plan;
 }

@@ -7,9 +7,9 @@
 #include "base/process_maps.h"
 #include "tracer/control/injector.h"
 #include "tracer/record/calls/plans.h"
+#include "tracer/record/domains/shared_files.h"
 #include "tracer/record/guest_files.h"
 #include "tracer/record/new_code.h"
-#include "tracer/record/domains/shared_files.h"
 
 namespace drec {
 namespace {
@@ -126,8 +126,8 @@ Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call) {
   }
   // The guest believes that nothing is there, so it gets the rest unmapped.
   Injector injector{guest.stopped};
-  for (const Range part : {Range::between(own.end(), range.end()),
-                           Range::between(range.start, own.start)}) {
+  for (const Range part :
+       {Range::between(own.end(), range.end()), Range::between(range.start, own.start)}) {
     if (part.empty()) continue;
     const std::int64_t result = DREC_TRY(injector.attempt(SYS_munmap, part.start, part.size));
     if (is_error(result)) return CallPlan{.answer = result};

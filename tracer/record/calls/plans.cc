@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
-#include "tracer/record/x86_64/signal_frame.h"
 #include "tracer/record/tasks/births.h"
 #include "tracer/record/tasks/departures.h"
+#include "tracer/record/x86_64/signal_frame.h"
 
 namespace drec {
 namespace {

@@ -84,9 +84,9 @@ CallPlan plan_signal_wait(StoppedGuest& guest, const Call& call) {
 }
 
 CallPlan plan_write_process(StoppedGuest& guest, const Call& call) {
-  const auto target = guest.recorder.tasks.find(static_cast<LiveTid>(call.args[0]));
-  if (target == guest.recorder.tasks.end() || call.args[4] > UIO_MAXIOV) return {};
-  if (target->second->space != guest.task.space) {
+  const auto other = guest.recorder.tasks.find(static_cast<LiveTid>(call.args[0]));
+  if (other == guest.recorder.tasks.end() || call.args[4] > UIO_MAXIOV) return {};
+  if (other->second->space != guest.task.space) {
     return refuse(guest, EPERM, "process_vm_writev into another recorded process");
   }
   std::vector<Range> targets(call.args[4]);

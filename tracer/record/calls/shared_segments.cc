@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "tracer/control/injector.h"
 #include "tracer/record/calls/plans.h"
+#include "tracer/record/domains/shared_files.h"
 #include "tracer/record/guest_files.h"
 #include "tracer/record/new_code.h"
-#include "tracer/record/domains/shared_files.h"
 
 namespace drec {
 namespace {

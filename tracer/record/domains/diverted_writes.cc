@@ -54,7 +54,8 @@ class Layout {
     call.args[operand.argument] = moved.value();
   }
 
-  GuestAddress divert_buffer(const rows::Operand& operand, GuestAddress start, const Call& original) {
+  GuestAddress divert_buffer(const rows::Operand& operand, GuestAddress start,
+                             const Call& original) {
     const rows::Extent& extent = operand.extent;
     if (extent.filled != rows::Filled::kResult || extent.capacity != rows::Capacity::kArgument) {
       RemoteSink reader{{}, memory_};
@@ -167,7 +168,8 @@ std::optional<DivertedWrites> DivertedWrites::arrange(const Call& call, LiveTid 
                                                       const RemoteMemory& memory,
                                                       SpareMemory& spare) {
   constexpr std::uint64_t kLargestShare = 16;
-  for (std::uint64_t room = spare.range().size / kLargestShare; room >= kLargestDatagram; room /= 4) {
+  for (std::uint64_t room = spare.range().size / kLargestShare; room >= kLargestDatagram;
+       room /= 4) {
     DivertedWrites diverted;
     const std::uint64_t size = Layout{call, memory, {}, room}.end.value();
     diverted.memory_ = spare.take(std::max<std::uint64_t>(size, 1));
@@ -182,7 +184,8 @@ std::optional<DivertedWrites> DivertedWrites::arrange(const Call& call, LiveTid 
     diverted.is_shortened_ = layout.is_shortened;
     diverted.parts_ = std::move(layout.parts);
     RemoteSink reader{task, memory};
-    for_each_input(find_row(call), layout.call, reader, diverted.capacities_, [](Range, InputKind) {});
+    for_each_input(find_row(call), layout.call, reader, diverted.capacities_,
+                   [](Range, InputKind) {});
     return diverted;
   }
   return std::nullopt;
@@ -196,7 +199,8 @@ std::int64_t DivertedWrites::bring_back(std::int64_t result, LiveTid task,
     for_each_write(find_row(call_), call_, result, capacities_, reader, [&](Range written) {
       const auto part = std::ranges::partition_point(
           parts_, [&](const Part& one) { return one.spare.end() <= written.start; });
-      if (part == parts_.end() || !part->spare.contains(written.start) || !part->before.empty()) return;
+      if (part == parts_.end() || !part->spare.contains(written.start) || !part->before.empty())
+        return;
       is_whole &= memory.write_as_guest(part->original + (written.start - part->spare.start),
                                         memory.read_some(written.intersection(part->spare)));
     });

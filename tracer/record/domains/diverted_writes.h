@@ -1,5 +1,6 @@
 // A call that sleeps while another task has the turn must not write to the guest's memory, since a
-// replay could not tell when it did. It writes to spare memory, and the bytes come back under the turn.
+// replay could not tell when it did. It writes to spare memory, and the bytes come back under the
+// turn.
 #pragma once
 
 #include <optional>

@@ -16,7 +16,8 @@ constexpr std::array kChannels{PieceKind::kStdout, PieceKind::kStderr};
 
 std::uint32_t OutputOrder::revoke() {
   if (owner_ == nullptr) return 0;
-  const std::uint32_t writes = owner_->runtime.shared().output_access.fetch_and(~kGranted) & ~kGranted;
+  const std::uint32_t writes =
+      owner_->runtime.shared().output_access.fetch_and(~kGranted) & ~kGranted;
   const item::After mark = owner_->stream.mark();
   for (const PieceKind channel : kChannels) {
     if (!is_revoked_ || (unfinished_ & writing(channel)) != 0) state_of(channel).last = mark;
@@ -51,7 +52,8 @@ bool OutputOrder::follows_others(const AddressSpace& space) const {
 
 void OutputOrder::wait_for_others(AddressSpace& space) const {
   if (channels_[0].last) space.wait_for(*channels_[0].last);
-  if (channels_[1].last && channels_[1].last != channels_[0].last) space.wait_for(*channels_[1].last);
+  if (channels_[1].last && channels_[1].last != channels_[0].last)
+    space.wait_for(*channels_[1].last);
 }
 
 void OutputOrder::end(AddressSpace& space, PieceKind channel) {

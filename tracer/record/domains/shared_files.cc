@@ -89,7 +89,8 @@ void close_unused_files(StoppedGuest& guest) {
 
 void watch_everywhere(Recorder& recorder, FileIdentity identity) {
   recorder.watched->watch(identity);
-  for (AddressSpace* space : recorder.spaces.all()) space->runtime.shared().descriptors.watch(identity);
+  for (AddressSpace* space : recorder.spaces.all())
+    space->runtime.shared().descriptors.watch(identity);
 }
 
 std::vector<item::After> marks_of_everything(Recorder& recorder) {

@@ -69,7 +69,8 @@ Result<> let_sleep(StoppedGuest& guest, InCall& call) {
   if (writes && can_others_see_writes(guest.space)) {
     auto diverted =
         DivertedWrites::arrange(call.issued, guest.task.tid, guest.space.memory, guest.space.spare);
-    if (!diverted || (diverted->is_shortened() && reads_from_disk(guest, row, call.issued))) return {};
+    if (!diverted || (diverted->is_shortened() && reads_from_disk(guest, row, call.issued)))
+      return {};
     const Registers registers = DREC_TRY(guest.stopped.registers());
     guest.stopped.set_registers(with_arguments(registers, diverted->call()));
     call.diverted = std::move(diverted);

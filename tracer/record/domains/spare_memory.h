@@ -1,5 +1,6 @@
-// Memory in a guest that is drec's own, for calls that go on while another task has the turn. It lies
-// just below the runtime, is mapped when first needed, and is no part of the log or the digest.
+// Memory in a guest that is drec's own, for calls that go on while another task has the turn. It
+// lies just below the runtime, is mapped when first needed, and is no part of the log or the
+// digest.
 #pragma once
 
 #include <map>

@@ -104,7 +104,8 @@ void begin_turn(RecordedTask& task) {
   AddressSpace& space = *task.space;
   Domain& domain = *space.domain;
   domain.holder = &task;
-  for (const auto& [stream, items] : std::exchange(domain.marks, {})) space.wait_for({stream, items});
+  for (const auto& [stream, items] : std::exchange(domain.marks, {}))
+    space.wait_for({stream, items});
   if (std::exchange(domain.last_holder, task.tid) != task.tid) {
     space.stream.append_switch({recorded(task.process->pid), recorded(task.tid)});
   }

@@ -38,7 +38,8 @@ void log_through_survivors(AddressSpace& log, FileId file, Range offsets) {
     if (user->tasks.empty()) continue;
     for (const FileMapping& mapping : user->mappings.all()) {
       const Range part = offsets_of(mapping).intersection(offsets);
-      if (mapping.file != file || !mapping.shared || part.empty() || std::ranges::count(done, part) != 0) {
+      if (mapping.file != file || !mapping.shared || part.empty() ||
+          std::ranges::count(done, part) != 0) {
         continue;
       }
       log_through_mapping(log, *user, mapping, part);
@@ -49,7 +50,8 @@ void log_through_survivors(AddressSpace& log, FileId file, Range offsets) {
 
 }  // namespace
 
-void log_shared_bytes(Recorder& recorder, AddressSpace& log, const AddressSpace& owner, Range range) {
+void log_shared_bytes(Recorder& recorder, AddressSpace& log, const AddressSpace& owner,
+                      Range range) {
   for (const FileMapping& mapping : owner.mappings.within(range)) {
     if (!mapping.shared) continue;
     MappedFile& file = recorder.files.at(mapping.file);
@@ -58,7 +60,8 @@ void log_shared_bytes(Recorder& recorder, AddressSpace& log, const AddressSpace&
       log_through_survivors(log, file.id, offsets_of(mapping));
     } else {
       // A file that cannot be read makes the replay diverge, which says more than giving up would.
-      static_cast<void>(log_contents(log, file, mapping.offset, mapping.offset + mapping.range.size));
+      static_cast<void>(
+          log_contents(log, file, mapping.offset, mapping.offset + mapping.range.size));
     }
   }
 }

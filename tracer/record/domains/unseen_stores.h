@@ -7,7 +7,8 @@
 namespace drec {
 
 // Logs in `log` what the files hold that `owner` maps as shared in `range`. `owner` may be gone.
-void log_shared_bytes(Recorder& recorder, AddressSpace& log, const AddressSpace& owner, Range range);
+void log_shared_bytes(Recorder& recorder, AddressSpace& log, const AddressSpace& owner,
+                      Range range);
 
 // All that other address spaces can see of this one, which is gone.
 Result<> log_shared_memory(Recorder& recorder, AddressSpace& space);

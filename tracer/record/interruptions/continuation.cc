@@ -8,10 +8,10 @@
 #include "base/error.h"
 #include "preload/images.h"
 #include "tracer/control/pending_signals.h"
-#include "tracer/record/interruptions/rest_of_call.h"
-#include "tracer/record/interruptions/time_left.h"
 #include "tracer/record/domains/sleeping_calls.h"
 #include "tracer/record/interruptions/awaited_count.h"
+#include "tracer/record/interruptions/rest_of_call.h"
+#include "tracer/record/interruptions/time_left.h"
 
 namespace drec {
 namespace {
@@ -194,7 +194,8 @@ Result<CallEnd> follow_return(StoppedGuest& guest, InCall& call, std::int64_t re
     return hold_in_doubt(guest, call, result);
   }
   if (is_partial(guest, call, result) &&
-      (seen == ReturnSeen::kAtSignal || may_be_woken_unseen(guest, call, result) || DREC_TRY(may_have_been_woken(guest)))) {
+      (seen == ReturnSeen::kAtSignal || may_be_woken_unseen(guest, call, result) ||
+       DREC_TRY(may_have_been_woken(guest)))) {
     return hold_in_doubt(guest, call, result);
   }
   // A connect that times out says so in other words if it is not the first.

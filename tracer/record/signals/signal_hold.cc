@@ -56,7 +56,8 @@ Result<int> hold_signal(StoppedGuest& guest, const siginfo_t& info) {
   }
   task.held = HeldSignal{info, Approach{guest.space.positions.next_affordable()}};
   if (is_urgent) task.held->approach.hurry();
-  guest.recorder.cores.share(task.tid, guest.space.domain.get());       // About a dozen stops are to come.
+  guest.recorder.cores.share(task.tid,
+                             guest.space.domain.get());  // About a dozen stops are to come.
   guest.space.stream.request_stop();  // A call could show the mask, or sleep under it.
   DREC_TRY(guest.stopped.set_blocked_signals(mask_with_hold(guest)));
   return continue_hold(guest);

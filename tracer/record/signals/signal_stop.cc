@@ -7,11 +7,11 @@
 #include "tracer/control/x86_64/call_filter.h"
 #include "tracer/control/x86_64/event_hashes.h"
 #include "tracer/control/x86_64/traps.h"
+#include "tracer/record/domains/preemption.h"
 #include "tracer/record/signals/signal_delivery.h"
 #include "tracer/record/signals/signal_hold.h"
 #include "tracer/record/supervised_call.h"
 #include "tracer/record/x86_64/virtual_cpu.h"
-#include "tracer/record/domains/preemption.h"
 
 namespace drec {
 namespace {

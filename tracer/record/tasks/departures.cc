@@ -87,7 +87,8 @@ void close_turn(Recorder& recorder, RecordedTask& task, StoppedTask* stopped) {
 }
 
 void release(Recorder& recorder, RecordedTask& task, StoppedTask stopped) {
-  if (auto* call = std::get_if<InCall>(&task.activity)) release_output(recorder, *task.space, *call);
+  if (auto* call = std::get_if<InCall>(&task.activity))
+    release_output(recorder, *task.space, *call);
   if (task.space) task.activity = Gone{};
   task.held.reset();
   task.preemption.reset();
@@ -127,7 +128,8 @@ void lend_turn_to_writer(Recorder& recorder, RecordedTask& task) {
   Domain& domain = *task.space->domain;
   if (call == nullptr || !call->output || domain.holder == &task) return;
   if (RecordedTask* holder = domain.holder) {
-    if (!is_in(*holder, Handling::kExit) && !std::holds_alternative<Ended>(holder->activity)) return;
+    if (!is_in(*holder, Handling::kExit) && !std::holds_alternative<Ended>(holder->activity))
+      return;
     close_turn(recorder, *holder, nullptr);
     holder->activity = Ended{};
   }

@@ -24,7 +24,8 @@ std::vector<GuestAddress> find_exit_futexes(const RecordedTask& task) {
 
   GuestAddress list;
   std::size_t size = 0;
-  if (syscall(SYS_get_robust_list, raw(task.tid), &list, &size) != 0 || list.is_null()) return words;
+  if (syscall(SYS_get_robust_list, raw(task.tid), &list, &size) != 0 || list.is_null())
+    return words;
   const RemoteMemory& memory = task.space->memory;
   const std::optional<RobustListHead> head = memory.read<RobustListHead>(list);
   if (!head) return words;

@@ -1,4 +1,5 @@
-// MADV_DONTFORK and MADV_WIPEONFORK. A replay forks all memory, so the log says what the child lacks.
+// MADV_DONTFORK and MADV_WIPEONFORK. A replay forks all memory, so the log says what the child
+// lacks.
 #pragma once
 
 #include "tracer/record/address_space.h"

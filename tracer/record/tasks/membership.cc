@@ -24,8 +24,8 @@ void remove_task(Recorder& recorder, RecordedTask& task) {
 AddressSpace& begin_space(Recorder& recorder, RecordedTask& task, RemoteMemory memory,
                           GuestRuntime runtime, std::shared_ptr<Domain> domain) {
   const auto& starting = std::get<Starting>(task.activity);
-  auto space = std::make_shared<AddressSpace>(recorder, starting.stream, task.tid, std::move(memory),
-                                              std::move(runtime));
+  auto space = std::make_shared<AddressSpace>(recorder, starting.stream, task.tid,
+                                              std::move(memory), std::move(runtime));
   if (starting.origin) space->wait_for(*starting.origin);
 
   DescriptorClasses& classes = space->runtime.shared().descriptors;
