@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <sys/sysmacros.h>
 #include <algorithm>
 #include <charconv>
 
@@ -34,7 +35,8 @@ MapsEntry parse_line(std::string_view line) {
     if (right == 's') entry.shared = true;
   }
   entry.offset = to_number(take_until(line, ' '), 16);
-  take_until(line, ' ');  // The device.
+  const auto major = static_cast<unsigned>(to_number(take_until(line, ':'), 16));
+  entry.device = makedev(major, static_cast<unsigned>(to_number(take_until(line, ' '), 16)));
   entry.inode = to_number(take_until(line, ' '), 10);
   entry.name = line.substr(std::min(line.find_first_not_of(' '), line.size()));
   return entry;

@@ -16,6 +16,7 @@ struct MapsEntry {
   int protection = 0;  // PROT_*
   bool shared = false;
   std::uint64_t offset = 0;
+  std::uint64_t device = 0;
   std::uint64_t inode = 0;  // 0 for private anonymous memory.
   std::string name;
 };

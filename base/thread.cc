@@ -20,12 +20,12 @@ Result<std::jthread> start_thread(const char* name, std::function<void()> body) 
   Result<std::jthread> thread = std::jthread{};
   try {
     const std::shared_ptr<Workers>& workers = Workers::of_this_thread();
-    // The thread may not leave its workers before it has been added to them.
+    // The thread may not leave its workers, or their cores, before it has been added to them.
     const auto added = std::make_shared<std::latch>(1);
     thread = std::jthread{[name, workers, added, body = std::move(body)] {
       pthread_setname_np(pthread_self(), name);
-      body();
       added->wait();
+      body();
       workers->remove(pthread_self());
     }};
     workers->add(thread->native_handle());

@@ -10,6 +10,7 @@
 #include "base/address.h"
 #include "preload/call_record.h"
 #include "preload/descriptor_classes.h"
+#include "preload/judged_calls.h"
 #include "preload/respite.h"
 #include "preload/x86_64/entry_layout.h"
 
@@ -37,6 +38,7 @@ struct alignas(64) TaskState {
   CallFrame frame;
   std::uint64_t blocked_signals;
   RespiteFrom respite;
+  JudgedCalls judged_calls;
 };
 
 // How far the runtime has come in the buffers.

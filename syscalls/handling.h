@@ -10,6 +10,7 @@ enum class Handling : std::uint8_t {
   kPlain,
   kSignalMask,        // rt_sigprocmask
   kSignalWait,        // rt_sigtimedwait. For an unblocked signal it is left to the supervisor.
+  kWait,              // wait4. It may be for a task that the caller traces.
   kClose,             // Closes args[0].
   kCloseRange,        // close_range
   kDuplicate,         // The result is a new descriptor for args[0]: dup, dup2, dup3, F_DUPFD.
@@ -45,6 +46,9 @@ enum class Handling : std::uint8_t {
   kSignalReturn,
   kPriorityFutex,  // The kernel writes to its word while the caller waits.
   kClearTid,       // set_tid_address
+  kUnshare,        // May give the task descriptors of its own: unshare, close_range.
+  kSeccomp,        // Sets or asks about the guest's own filters.
+  kTrace,          // ptrace
   kNewTask,        // fork, vfork, clone
   kExec,
   kExit,

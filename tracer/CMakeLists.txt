@@ -3,5 +3,6 @@ drec_layer(code FOLDERS control/code control/code/x86_64
 drec_layer(control FOLDERS control control/x86_64
            USES drec_code drec_preload drec_hashcheck)
 drec_layer(record FOLDERS record record/calls record/interruptions record/positions
-                         record/signals record/tasks record/domains record/x86_64
+                         record/signals record/tasks record/domains record/guest_filters
+                         record/x86_64
            USES drec_control drec_logformat)

@@ -143,7 +143,8 @@ bool waits_for_unblocked_signal(const Call& call) {
   frame.record.head.call = frame.registers.call();
   const Call& call = frame.record.head.call;
   const Row& row = find_row(call);
-  if (needs_supervisor(row.handling) || opens_truncating(row.handling, call)) {
+  if (needs_supervisor(row.handling) || opens_truncating(row.handling, call) ||
+      shared_state().task.judged_calls.contains(call.number)) {
     return Next::kLeaveToSupervisor;
   }
   if (const RespiteFrom respite = shared_state().task.respite; respite != RespiteFrom::kNothing)

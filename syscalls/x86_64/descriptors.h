@@ -22,7 +22,9 @@ inline constexpr Row kDescriptorRows[] = {
 
     // A socket may linger.
     {SYS_close, "i", Blocks::kRarely, {}, Handling::kClose},
-    {SYS_close_range, "uux", Blocks::kRarely, {}, Handling::kCloseRange},
+    Row{SYS_close_range, "uux", Blocks::kRarely, {}, Handling::kUnshare}.unless_listed(
+        by_int(Arg{2})),
+    {{SYS_close_range, 0}, "uux", Blocks::kRarely, {}, Handling::kCloseRange},
     {SYS_dup, "i", Blocks::kNever, {}, Handling::kDuplicate},
     {SYS_dup2, "ii", Blocks::kRarely, {}, Handling::kDuplicate},
     {SYS_dup3, "iix", Blocks::kRarely, {}, Handling::kDuplicate},

@@ -27,7 +27,8 @@ inline constexpr Row kPrctlRows[] = {
     {{SYS_prctl, PR_GET_DUMPABLE}, "i", Blocks::kNever, {}, Handling::kDumpable},
     {{SYS_prctl, PR_SET_DUMPABLE}, "iz", Blocks::kNever, {}, Handling::kDumpable},
     {{SYS_prctl, PR_SET_PTRACER}, "il", Blocks::kNever},
-    {{SYS_prctl, PR_GET_SECCOMP}, "i", Blocks::kNever},
+    {{SYS_prctl, PR_GET_SECCOMP}, "i", Blocks::kNever, {}, Handling::kSeccomp},
+    {{SYS_prctl, PR_SET_SECCOMP}, "izp", Blocks::kNever, {}, Handling::kSeccomp},
     {{SYS_prctl, PR_GET_NO_NEW_PRIVS}, "izzzz", Blocks::kNever},
     {{SYS_prctl, PR_SET_NO_NEW_PRIVS}, "izzzz", Blocks::kNever},
     {{SYS_prctl, PR_GET_KEEPCAPS}, "i", Blocks::kNever},
@@ -54,7 +55,6 @@ inline constexpr Row kPrctlRows[] = {
     {{SYS_prctl, PR_TASK_PERF_EVENTS_ENABLE}, "i", Blocks::kNever},
 
     // These would come between the guest and the supervisor's traps.
-    refused({SYS_prctl, PR_SET_SECCOMP}, "izp", EINVAL),
     refused({SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH}, "izpzp", EINVAL),
     refused({SYS_prctl, PR_GET_TSC}, "ip", EINVAL),
     refused({SYS_prctl, PR_SET_TSC}, "iz", EINVAL),

@@ -3,6 +3,7 @@
 
 #include <linux/kcmp.h>
 #include <linux/sched.h>
+#include <linux/seccomp.h>
 
 #include "syscalls/notation.h"
 #include "syscalls/pointer_lists.h"
@@ -46,7 +47,8 @@ inline constexpr Row kProcessRows[] = {
     {SYS_wait4,
      "ipxp",
      Blocks::kMaybe,
-     {writes<int>(Arg{1}, When::kPositive), writes<KernelRusage>(Arg{3}, When::kPositive)}},
+     {writes<int>(Arg{1}, When::kPositive), writes<KernelRusage>(Arg{3}, When::kPositive)},
+     Handling::kWait},
     {SYS_waitid,
      "iipxp",
      Blocks::kMaybe,
@@ -58,7 +60,7 @@ inline constexpr Row kProcessRows[] = {
     // READ_IMPLIES_EXEC would make mappings executable unseen. The top bit is set only to ask.
     Row{SYS_personality, "x", Blocks::kNever}.unless_listed(by_int(Arg{0}, 0x8040'0000)),
     refused({SYS_personality, 0x40'0000}, "x", EINVAL),
-    {SYS_unshare, "x", Blocks::kNever},
+    {SYS_unshare, "x", Blocks::kNever, {}, Handling::kUnshare},
     {SYS_setns, "ix", Blocks::kNever},
 
     {SYS_getrusage, "ip", Blocks::kNever, {writes<KernelRusage>(Arg{1})}},
@@ -86,10 +88,11 @@ inline constexpr Row kProcessRows[] = {
      {sends_iovecs(Arg{1}, Arg{2}), kReadsRemoteIovecs},
      Handling::kWriteProcess},
 
-    // A task has one tracer, and the supervisor is it.
-    refused(SYS_ptrace, "lipp", EPERM),
-    // A guest's filter would judge the runtime's calls too.
-    refused(SYS_seccomp, "uxp"),
+    // A task has one tracer, and the supervisor is it. So that answers in the kernel's place.
+    {SYS_ptrace, "lipp", Blocks::kNever, {}, Handling::kTrace},
+    // Likewise, since the kernel would have a guest's filter judge drec's calls too.
+    Row{SYS_seccomp, "uxp", Blocks::kNever, {}, Handling::kSeccomp}.unless_listed(by_int(Arg{0})),
+    {{SYS_seccomp, SECCOMP_GET_ACTION_AVAIL}, "uxp", Blocks::kNever, {reads<int>(Arg{2})}},
     // The kernel rewrites the registered area whenever the task is preempted.
     refused_quietly(SYS_rseq, "puxx"),
     refused_quietly(kSysRseqSliceYield, ""),

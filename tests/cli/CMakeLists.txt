@@ -8,6 +8,9 @@ add_executable(cli_forbid_ptrace programs/forbid_ptrace.c)
 target_link_libraries(cli_forbid_ptrace PRIVATE drec::seccomp)
 set_target_properties(cli_forbid_ptrace PROPERTIES OUTPUT_NAME forbid_ptrace)
 
+add_executable(cli_random_filters programs/random_filters.c)
+set_target_properties(cli_random_filters PROPERTIES OUTPUT_NAME random_filters)
+
 add_executable(cli_report_signals programs/report_signals.c)
 set_target_properties(cli_report_signals PROPERTIES OUTPUT_NAME report_signals)
 

@@ -28,7 +28,6 @@ def python(code):
 
 
 def shell(code):
-    """The code may use only built-in commands and exec: any other would be a second process."""
     return ["/bin/sh", "-c", code]
 
 

@@ -87,10 +87,6 @@ TEST_CASE("a timed-out log ends at the position or in the call where the guest w
   CHECK(waiting.output.find("woken") == std::string::npos);
 }
 
-TEST_CASE("a second task ends the recording") {
-  check_aborted(record_guest("endless", {.command = {"fork"}}), "another process or thread");
-}
-
 TEST_CASE("a fatal signal from outside may come at any instant") {
   for (unsigned seed = 1; seed <= 24; ++seed) {
     CAPTURE(seed);

@@ -46,7 +46,7 @@ void ask_for_short_slices() {
 Result<> Alarm::set(Clock::time_point when) {
   // One that rings in vain costs less than one that is cancelled and set again many times.
   if (when >= when_) return {};
-  if (!child_) DREC_TRY(start());
+  DREC_TRY(prepare());
   when_ = when;
   constexpr std::int64_t kPerSecond = 1'000'000'000;
   const std::int64_t count =
@@ -56,6 +56,11 @@ Result<> Alarm::set(Clock::time_point when) {
     return system_failure("set a timer");
   }
   return {};
+}
+
+void Alarm::ring() const {
+  const itimerspec long_ago{{}, {0, 1}};
+  timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &long_ago, nullptr);
 }
 
 bool Alarm::absorb(TaskChange& change) {
@@ -68,7 +73,7 @@ bool Alarm::absorb(TaskChange& change) {
 }
 
 Result<> Alarm::start() {
-  timer_ = Descriptor{timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)};
+  if (!timer_) timer_ = Descriptor{timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)};
   if (!timer_) return system_failure("create a timer");
   ask_for_short_slices();  // The child inherits them.
   stack_ = std::make_unique<Stack>();

@@ -22,6 +22,10 @@ class Alarm {
   // Makes it ring no later than `when`. It costs nothing until it is first needed.
   Result<> set(Clock::time_point when);
 
+  // Afterwards ring() may be called from any thread. A later set() can undo that.
+  Result<> prepare() { return child_ ? Result<>{} : start(); }
+  void ring() const;
+
   // Whether the change is the alarm's, which has then been dealt with. It may ring early.
   bool absorb(TaskChange& change);
 

@@ -5,6 +5,8 @@
 #include <sys/wait.h>
 
 #include <linux/audit.h>
+#include <sys/uio.h>
+#include <algorithm>
 
 #include "base/descriptor.h"
 #include "base/error.h"
@@ -112,6 +114,15 @@ void StoppedTask::set_registers(const Registers& registers) {
   registers_changed_ = true;
 }
 
+Result<Bytes> StoppedTask::register_set(int set, std::uint64_t size) const {
+  constexpr std::uint64_t kAboveAnySet = std::uint64_t{64} << 10;
+  Bytes bytes(std::min(size, kAboveAnySet));
+  iovec out{bytes.data(), bytes.size()};
+  DREC_TRY(request(PTRACE_GETREGSET, tid_, long{set}, &out, "read the guest's registers"));
+  bytes.resize(out.iov_len);
+  return bytes;
+}
+
 Result<SignalSet> StoppedTask::blocked_signals() const {
   SignalSet signals = 0;
   DREC_TRY(request(PTRACE_GETSIGMASK, tid_, sizeof signals, &signals, "read the signal mask"));
@@ -137,7 +148,7 @@ Result<RunningTask> StoppedTask::resume(Until until, int signal) && {
     DREC_TRY(request(PTRACE_SETREGS, tid_, nullptr, &*registers_, "set the guest's registers"));
   }
   DREC_TRY(request(request_for(until), tid_, nullptr, long{signal}, "resume the guest"));
-  return RunningTask{tid_};
+  return RunningTask{tid_, leads_threads_};
 }
 
 Result<TaskChange> Waiter::wait_for_any() { return *DREC_TRY(wait(std::nullopt, 0)); }
@@ -145,7 +156,18 @@ Result<TaskChange> Waiter::wait_for_any() { return *DREC_TRY(wait(std::nullopt, 
 Result<std::optional<TaskChange>> Waiter::look_for_any() { return wait(std::nullopt, WNOHANG); }
 
 Result<TaskChange> Waiter::wait_for(RunningTask task) {
-  return *DREC_TRY(wait(task.tid(), WNOWAIT));
+  if (!task.leads_threads_) return *DREC_TRY(wait(task.tid(), WNOWAIT));
+  constexpr unsigned kLooksBetweenChecks = 256;
+  for (unsigned looks = 1;; ++looks) {
+    sched_yield();
+    if (std::optional<TaskChange> change = DREC_TRY(wait(task.tid(), WNOWAIT | WNOHANG))) {
+      if (auto* stopped = std::get_if<TaskStopped>(&*change))
+        stopped->task.note_that_it_leads_threads();
+      return *std::move(change);
+    }
+    if (looks % kLooksBetweenChecks == 0 && task.state() == 'Z')
+      return {TaskDied{task.tid(), true, SIGKILL}};
+  }
 }
 
 Result<TaskStopped> Waiter::wait_for_stop(RunningTask task) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <variant>
 
+#include "base/bytes.h"
 #include "base/ids.h"
 #include "base/x86_64/registers.h"
 #include "drec/result.h"
@@ -34,7 +35,8 @@ inline constexpr SignalSet kTrapSignals = signal_bit(SIGSEGV) | signal_bit(SIGBU
 
 class RunningTask {
  public:
-  explicit RunningTask(LiveTid tid) : tid_(tid) {}
+  explicit RunningTask(LiveTid tid, bool leads_threads = false)
+      : tid_(tid), leads_threads_(leads_threads) {}
   LiveTid tid() const { return tid_; }
 
   // Makes it stop: as Interrupted, unless it stops for another reason first. This cuts short a call
@@ -49,10 +51,13 @@ class RunningTask {
   void wait_until_dead() const { wait_until_state(""); }
 
  private:
+  friend class Waiter;
+
   char state() const;
   void wait_until_state(std::string_view states) const;
 
   LiveTid tid_;
+  bool leads_threads_;
 };
 
 // SIGKILL can end a stop at any moment, so every operation can fail. See was_killed().
@@ -67,6 +72,9 @@ class [[nodiscard]] StoppedTask {
   Result<Registers> registers();
   void set_registers(const Registers& registers);
 
+  // One of the kernel's NT_* sets, or its first `size` bytes.
+  Result<Bytes> register_set(int set, std::uint64_t size) const;
+
   Result<SignalSet> blocked_signals() const;
   Result<> set_blocked_signals(SignalSet signals) const;
 
@@ -78,6 +86,10 @@ class [[nodiscard]] StoppedTask {
   // If so, its death is still to be waited for, and what was read from it may be incomplete.
   bool was_killed() const;
 
+  // The death of such a task is not reported until the others are reaped, so it cannot be waited
+  // for.
+  void note_that_it_leads_threads() { leads_threads_ = true; }
+
   Result<RunningTask> resume(Until until, int signal = 0) &&;
 
  private:
@@ -88,6 +100,7 @@ class [[nodiscard]] StoppedTask {
   std::optional<Registers> registers_;
   bool registers_changed_ = false;
   bool is_at_signal_ = false;
+  bool leads_threads_ = false;
 };
 
 struct TaskStopped {

@@ -15,6 +15,11 @@ constexpr int kRunTimePerDigestTime = 100;
 constexpr std::chrono::milliseconds kShortestDigestInterval{250};
 constexpr std::uint64_t kDigestBytesPerNanosecond = 2;
 
+std::chrono::nanoseconds estimate_digest_cost(LiveTid task) {
+  const Result<std::uint64_t> resident = resident_bytes(task);
+  return std::chrono::nanoseconds{resident ? *resident / kDigestBytesPerNanosecond : 0};
+}
+
 }  // namespace
 
 AddressSpace::AddressSpace(Recorder& recorder, StreamId id, LiveTid task, RemoteMemory remote,
@@ -24,7 +29,7 @@ AddressSpace::AddressSpace(Recorder& recorder, StreamId id, LiveTid task, Remote
       stream(recorder.log, id, task, runtime.shared(), recorder.fast_path),
       patcher(*this, recorder.files),
       positions(*this),
-      files_(recorder.files),
+      recorder_(recorder),
       task_(task) {}
 
 void AddressSpace::inherit(const AddressSpace& parent) {
@@ -32,12 +37,13 @@ void AddressSpace::inherit(const AddressSpace& parent) {
   patcher.inherit(parent.patcher);
   spare.inherit(parent.spare);
   program_break = parent.program_break;
+  vdso = parent.vdso;
   cpuid_faulting = parent.cpuid_faulting;
   pinned_core = parent.pinned_core;
   dumpable = parent.dumpable;
   has_fork_advice = parent.has_fork_advice;
   for (const FileMapping& mapping : mappings.all()) {
-    if (open_files.insert(mapping.file).second) files_.at(mapping.file).note_user();
+    if (open_files.insert(mapping.file).second) recorder_.files.at(mapping.file).note_user();
   }
 }
 
@@ -89,17 +95,34 @@ Result<> AddressSpace::edit(GuestAddress address, ByteView bytes) {
 }
 
 AddressSpaceView AddressSpace::view() const {
-  return {task_, memory, own_memory(), [this](GuestAddress address) -> const Descriptor* {
+  // A copy, for use on another thread. A file stays open while it is mapped.
+  std::map<FileId, const Descriptor*> files;
+  for (const FileId id : open_files) files[id] = recorder_.files.at(id).original();
+  return {task_, memory, own_memory(), [this, files = std::move(files)](GuestAddress address) {
             const FileMapping* mapping = mappings.find(address);
-            return mapping == nullptr ? nullptr : files_.at(mapping->file).original();
+            return mapping == nullptr ? nullptr : files.at(mapping->file);
           }};
+}
+
+Result<> AddressSpace::read_aside(const StoppedTask& task,
+                                  std::optional<std::chrono::nanoseconds> last_cost,
+                                  const std::function<Result<>(const AddressSpaceView&)>& read) {
+  constexpr std::chrono::milliseconds kSlow{2};
+  const AddressSpaceView now = view();
+  Result<> result;
+  DREC_TRY(recorder_.run_aside(*domain, task,
+                               (last_cost ? *last_cost : estimate_digest_cost(task_)) > kSlow,
+                               [&] { result = read(now); }));
+  return result;
 }
 
 Result<> AddressSpace::log_digest(const StoppedTask& task) {
   const Clock::time_point start = Clock::now();
-  item::Digest digest = DREC_TRY(take_digest(view()));
-  // The memory of a dying task reads short, which would make a replay seem to diverge.
-  if (task.was_killed()) return failure("the guest was killed during a digest");
+  item::Digest digest;
+  DREC_TRY(read_aside(task, std::nullopt, [&](const AddressSpaceView& now) -> Result<> {
+    digest = DREC_TRY(take_digest(now));
+    return {};
+  }));
   log(std::move(digest));
   last_digest_ = Clock::now();
   last_digest_cost_ = last_digest_.load() - start;
@@ -115,9 +138,7 @@ void AddressSpace::tick() {
   stream.collect();
   const Clock::duration waited = Clock::now() - last_digest_.load();
   if (waited < kShortestDigestInterval) return;
-  const Result<std::uint64_t> resident = resident_bytes(task_);
-  if (!resident) return;
-  const Clock::duration estimate = std::chrono::nanoseconds{*resident / kDigestBytesPerNanosecond};
+  const Clock::duration estimate = estimate_digest_cost(task_);
   if (waited < kRunTimePerDigestTime * std::max(estimate, last_digest_cost_.load())) return;
   digest_due_ = true;
   stream.request_stop();

@@ -46,6 +46,10 @@ class AddressSpace {
   Result<> edit(GuestAddress address, ByteView bytes);
 
   AddressSpaceView view() const;
+  // See Recorder::run_aside(). `read` reads the memory, and took `last_cost` if it has done so
+  // before.
+  Result<> read_aside(const StoppedTask& task, std::optional<std::chrono::nanoseconds> last_cost,
+                      const std::function<Result<>(const AddressSpaceView&)>& read);
   Result<> log_digest(const StoppedTask& task);
   Result<> log_digest_if_due(const StoppedTask& task);
 
@@ -60,6 +64,7 @@ class AddressSpace {
   PositionTaker positions;
   SpareMemory spare;
   GuestAddress program_break;
+  Range vdso;
   bool cpuid_faulting = false;
   std::optional<std::uint32_t> pinned_core;
   bool dumpable = true;  // As the guest believes. The kernel's flag would lock drec out.
@@ -73,7 +78,7 @@ class AddressSpace {
  private:
   using Clock = std::chrono::steady_clock;
 
-  MappedFiles& files_;
+  Recorder& recorder_;
   std::atomic<LiveTid> task_;
   std::atomic<Clock::time_point> last_digest_{Clock::now()};
   std::atomic<Clock::duration> last_digest_cost_{};

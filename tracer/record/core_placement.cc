@@ -13,7 +13,9 @@ constexpr unsigned kStopsWorthSharing = 8;
 
 }  // namespace
 
-CorePlacement::CorePlacement() : supervisor_(LiveTid{gettid()}) {}
+CorePlacement::CorePlacement() : supervisor_(LiveTid{gettid()}) {
+  sched_getaffinity(0, sizeof allowed_, &allowed_);
+}
 
 void CorePlacement::note_stop(LiveTid task, const Domain* domain) {
   const std::lock_guard lock{mutex_};

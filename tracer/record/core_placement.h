@@ -25,6 +25,8 @@ class CorePlacement {
 
   CorePlacement();  // On the supervisor's thread.
 
+  const cpu_set_t& allowed() const { return allowed_; }  // To drec as a whole.
+
   void note_stop(LiveTid task, const Domain* domain);
   // Afterwards the supervisor runs on a core that the task may use.
   void share(LiveTid task, const Domain* domain);
@@ -55,6 +57,7 @@ class CorePlacement {
 
   std::mutex mutex_;
   LiveTid supervisor_;
+  cpu_set_t allowed_{};
   std::shared_ptr<Workers> workers_ = Workers::of_this_thread();
   std::map<LiveTid, Bound> bound_;
   const Domain* favoured_ = nullptr;  // Only ever compared.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -94,6 +95,7 @@ struct InCall {
   Continuation continuation{};
 
   bool is_entry_logged = false;
+  std::map<GuestAddress, std::uint64_t> bytes_logged{};  // Of each buffer, ahead of the record.
   std::optional<DivertedWrites> diverted{};
   std::optional<PieceKind> output{};  // The channel that it has to itself. See OutputOrder.
   bool has_child = false;

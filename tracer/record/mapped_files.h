@@ -33,6 +33,9 @@ struct MappedFile : std::enable_shared_from_this<MappedFile> {
   bool live = false;       // A guest may write to it.
   bool copied = false;     // `descriptor` is a copy of what could not be opened.
   std::optional<CodeFile> code;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, CodeFile::Findings>
+      scans;  // By offset and size.
+  bool was_mapped_shared = false;
 
   // The address spaces that have opened it: those that are alive, and all.
   std::uint64_t users = 0;

@@ -9,9 +9,25 @@
 namespace drec {
 namespace {
 
-Result<> prepare_elf_code(StoppedGuest& guest, const FileMapping& mapping, CodeFile& code) {
+Result<CodeFile::Findings> scan(StoppedGuest& guest, const FileMapping& mapping, MappedFile& file) {
+  constexpr std::uint64_t kSlowSize = std::uint64_t{8} << 20;
+  const std::pair part{mapping.offset, mapping.range.size};
+  if (const auto known = file.scans.find(part); known != file.scans.end()) return known->second;
+  const bool is_slow = mapping.range.size > kSlowSize;
+  // Other domains use the file's own meanwhile.
+  std::optional<CodeFile> copy = is_slow ? CodeFile::open(file.descriptor) : std::nullopt;
+  CodeFile& code = copy ? *copy : *file.code;
+  CodeFile::Findings findings;
+  DREC_TRY(guest.recorder.run_aside(*guest.space.domain, guest.stopped, copy.has_value(),
+                                    [&] { findings = code.scan(part.first, part.second); }));
+  return file.scans[part] = findings;
+}
+
+Result<> prepare_elf_code(StoppedGuest& guest, const FileMapping& mapping, MappedFile& file) {
   AddressSpace& space = guest.space;
-  const CodeFile::Findings findings = code.scan(mapping.offset, mapping.range.size);
+  const CodeFile::Findings findings = DREC_TRY(scan(guest, mapping, file));
+  if (!file.code) return {};  // It has become live meanwhile.
+  CodeFile& code = *file.code;
   // Logged even with cpuid faulting, for a replay on a CPU that lacks it.
   item::CpuidSites sites;
   for (const std::uint64_t offset : findings.cpuid) {
@@ -57,9 +73,9 @@ Result<> prepare_new_code(StoppedGuest& guest, Range range, int protection) {
     guard_generated_code(guest, Range::between(next, mapping.range.start), writable);
     next = mapping.range.end();
     MappedFile& file = guest.recorder.files.at(mapping.file);
-    const bool analysed = file.code && !mapping.shared;
-    if (analysed) DREC_TRY(prepare_elf_code(guest, mapping, *file.code));
-    if (!analysed || writable) guard_generated_code(guest, mapping.range, writable || file.live);
+    if (file.code && !mapping.shared) DREC_TRY(prepare_elf_code(guest, mapping, file));
+    if (!file.code || mapping.shared || writable)
+      guard_generated_code(guest, mapping.range, writable || file.live);
   }
   guard_generated_code(guest, Range::between(next, range.end()), writable);
   return {};

@@ -112,6 +112,7 @@ Result<> log_mapping(StoppedGuest& guest, const MapsEntry& entry, const Register
       .range = entry.range, .protection = entry.protection, .grows_down = is_stack});
   if (is_stack) space.log_memory(Range::between(registers.sp(), entry.range.end()));
   if (entry.name != "[vdso]") return {};
+  space.vdso = entry.range;
   // In place, so that every record of its address stays true, /proc/self/auxv too.
   Bytes image{vdso_image().begin(), vdso_image().end()};
   image.resize(entry.range.size);
@@ -160,7 +161,7 @@ Result<> start_program(Recorder& recorder, RecordedTask& task, StoppedTask& stop
     if (entry.inode != 0) DREC_TRY(prepare_new_code(guest, entry.range, entry.protection));
   }
   DREC_TRY(log_new_context(guest, registers));
-  claim_mapped_files(guest, {{}, UINT64_MAX});
+  DREC_TRY(claim_mapped_files(guest, {{}, UINT64_MAX}));
   task.activity = InGuest{};
   return {};
 }

@@ -1,5 +1,7 @@
 #include "tracer/record/recorder.h"
 
+#include "base/error.h"
+#include "tracer/record/domains/turns.h"
 #include "tracer/record/task_state.h"
 
 namespace drec {
@@ -32,5 +34,16 @@ Recorder::Recorder(LogWriter& writer, const RecordOptions& options, LiveTid firs
 }
 
 Recorder::~Recorder() = default;
+
+Result<> Recorder::run_aside(Domain& domain, const StoppedTask& task, bool is_slow,
+                             const std::function<void()>& work) {
+  if (is_slow && tasks.size() > count_tasks(domain)) {
+    DREC_TRY(serve_others_during(domain, work));
+  } else {
+    work();
+  }
+  // Its memory may have read short, which would make a replay seem to diverge.
+  return task.was_killed() ? failure("the guest was killed while it stood still") : Result<>{};
+}
 
 }  // namespace drec

@@ -12,6 +12,7 @@
 #include "tracer/record/core_placement.h"
 #include "tracer/record/domains/domain.h"
 #include "tracer/record/domains/output_order.h"
+#include "tracer/record/domains/outsiders.h"
 #include "tracer/record/domains/scheduler.h"
 #include "tracer/record/mapped_files.h"
 #include "tracer/record/output_files.h"
@@ -37,6 +38,11 @@ struct Recorder {
   Recorder(LogWriter& writer, const RecordOptions& options, LiveTid first);
   ~Recorder();
 
+  // If `work` is slow, it runs on another thread while other domains are served, so all that lies
+  // outside the task's own domain may change. It must touch none of that.
+  Result<> run_aside(Domain& domain, const StoppedTask& task, bool is_slow,
+                     const std::function<void()>& work);
+
   StreamId new_stream() { return StreamId{streams++}; }
 
   LogWriter& log;
@@ -45,6 +51,7 @@ struct Recorder {
   const LiveTid first_process;
   Warnings warnings;
   MappedFiles files;
+  Outsiders outsiders{warnings};
   OutputFiles outputs;
   OutputOrder output_order;
   // What a new runtime starts with: no classes, and the files that are watched.
@@ -53,6 +60,7 @@ struct Recorder {
   bool guests_set_affinity = false;
   std::unique_ptr<Scheduler> scheduler = make_fair_scheduler();
   TaskReports reports;
+  std::function<Result<>(Domain&, const std::function<void()>&)> serve_others_during;
 
   std::uint32_t streams = 0;
   std::uint64_t events = 0;  // Of the streams that have ended.

@@ -136,6 +136,8 @@ bool is_interruption(const Stop& stop) {
 Result<> go_on(Recorder& recorder, RecordedTask& task, StoppedTask& stopped,
                const std::optional<Stop>& stop) {
   task.idle_from.reset();
+  if (task.tid == task.process->pid && task.process->threads.size() > 1)
+    stopped.note_that_it_leads_threads();
   const bool is_starting = std::holds_alternative<Starting>(task.activity);
   if (is_starting) {
     if (!std::holds_alternative<SyscallExit>(stop.value_or(Execed{}))) {
@@ -162,6 +164,7 @@ Result<> go_on(Recorder& recorder, RecordedTask& task, StoppedTask& stopped,
       return {};
     }
     signal = DREC_TRY(handle_stop(guest, *stop));
+    if (task.forced_signal && signal == 0) signal = DREC_TRY(deliver_forced_signal(guest));
   }
 
   // At the first stop there is, since the interruption may have made a call fail.

@@ -8,6 +8,7 @@
 #include "tracer/record/domains/priority_futexes.h"
 #include "tracer/record/domains/sleeping_calls.h"
 #include "tracer/record/domains/turns.h"
+#include "tracer/record/guest_filters/verdicts.h"
 #include "tracer/record/interruptions/continuation.h"
 #include "tracer/record/remote_sink.h"
 #include "tracer/record/signals/signal_delivery.h"
@@ -75,24 +76,19 @@ void wait_for_earlier_output(StoppedGuest& guest, InCall& call) {
   order.wait_for_others(guest.space);
 }
 
-// Another task is writing there. That is usually over at once.
-CallPlan plan_wait_for_output(RecordedTask& task) {
-  constexpr unsigned kQuickLooks = 4;
-  const bool is_quick = task.waits_for_output++ < kQuickLooks;
-  return {.substitute = is_quick ? Call{SYS_sched_yield} : Call{SYS_poll, {0, 0, 1}},
-          .repeats = true};
-}
-
 Result<> plan(StoppedGuest& guest, InCall& call) {
-  const Call& made = call.record.head.call;
-  call.plan = DREC_TRY(plan_call(guest, *call.row, made, call.site));
-  if (!call.plan.channel || call.plan.repeats) return {};
-  if (guest.recorder.output_order.begin(*call.plan.channel)) {
-    call.output = call.plan.channel;
-    guest.task.waits_for_output = 0;
-  } else {
-    call.plan = plan_wait_for_output(guest.task);
+  if (std::optional<CallPlan> denied = apply_guest_filter(guest, call.site)) {
+    call.plan = *std::move(denied);
+    return {};
   }
+  call.plan = DREC_TRY(plan_call(guest, *call.row, call.record.head.call, call.site));
+  if (call.plan.repeats) return {};
+  if (call.plan.channel && !guest.recorder.output_order.begin(*call.plan.channel)) {
+    call.plan = pass_time(guest.task);  // Another task is writing there.
+    return {};
+  }
+  call.output = call.plan.channel;
+  guest.task.times_passed = 0;
   return {};
 }
 
@@ -117,7 +113,7 @@ Result<> log_call_and_consequences(StoppedGuest& guest, InCall& call, std::int64
   DREC_TRY(log_call(guest.task, call, result));
   guest.stopped.set_registers(after_call(call.site, result));
   const Handling handling = call.row->handling;
-  guest.descriptors().follow(handling, call.record.head.call, result);
+  if (!call.plan.answer) guest.descriptors().follow(handling, call.record.head.call, result);
   DREC_TRY(restore_own_mask(guest, call));
   if (handling == Handling::kSignalMask) {
     guest.blocked_signals() = DREC_TRY(guest.stopped.blocked_signals());
@@ -281,6 +277,21 @@ Result<> interrupt_call(StoppedGuest& guest) {
 }
 
 void log_call_entry(RecordedTask& task) { log_entry(task, std::get<InCall>(task.activity)); }
+
+void log_call_so_far(RecordedTask& task) {
+  InCall& call = std::get<InCall>(task.activity);
+  log_entry(task, call);
+  if (!call.interruption || call.plan.repeats || call.plan.buffers == Buffers::kOnlyRead) return;
+  RemoteSink reader{task.tid, task.space->memory};
+  for_each_write(*call.row, call.record.head.call, *call.interruption, call.record.capacities,
+                 reader, [&](Range range) {
+                   // A large buffer only fills up, while a header or a time changes in place.
+                   std::uint64_t& logged = call.bytes_logged[range.start];
+                   const std::uint64_t kept = range.size > kPageSize ? logged : 0;
+                   task.space->log_memory(Range::between(range.start + kept, range.end()));
+                   logged = call.interruption > 0 ? range.size : 0;
+                 });
+}
 
 void release_output(Recorder& recorder, AddressSpace& space, InCall& call) {
   if (const auto channel = std::exchange(call.output, std::nullopt))

@@ -39,6 +39,9 @@ Result<> interrupt_call(StoppedGuest& guest);
 // Lets other items come between the start of the task's call and its record. Once is enough.
 void log_call_entry(RecordedTask& task);
 
+// That, and what a call that has been woken and goes on has written by now.
+void log_call_so_far(RecordedTask& task);
+
 // Lets other tasks write to the output, if the call had it to itself.
 void release_output(Recorder& recorder, AddressSpace& space, InCall& call);
 

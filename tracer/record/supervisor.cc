@@ -3,8 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <functional>
+#include <future>
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "base/ticker.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/signals/signal_hold.h"
@@ -30,14 +33,23 @@ RecordedTask first_task(LiveTid tid, StreamId stream) {
 
 bool is_exiting(const Stop& stop) { return std::holds_alternative<Exiting>(stop); }
 
+bool is_frozen(const RecordedTask& task) { return task.space && task.space->domain->is_frozen; }
+
+bool stands_still(const RecordedTask& task) {
+  return task.parked || (is_frozen(task) && task.space->domain->holder == &task);
+}
+
 }  // namespace
 
 Supervisor::Supervisor(LogWriter& log, const RecordOptions& options, Child& child)
-    : recorder_(log, options, child.pid()), child_(child), closing_(options) {}
+    : recorder_(log, options, child.pid()), child_(child), closing_(options) {
+  recorder_.serve_others_during = std::bind_front(&Supervisor::serve_others_during, this);
+}
 
 Ending Supervisor::run(StoppedTask first) {
   const Result<Ending> ending = supervise(std::move(first));
   if (!ending) abandon_tasks();
+  recorder_.outsiders.take_last_look();
   recorder_.files.warn_about_outside_changes();
   return ending ? *ending : Ending{Ending::Kind::kAborted, 0, ending.error().message};
 }
@@ -58,20 +70,45 @@ Result<Ending> Supervisor::supervise(StoppedTask first) {
   recorder_.cores.share(task.tid, nullptr);  // Starting a program is nothing but stops.
   DREC_TRY(advance(task, {std::move(first), SyscallExit{}}));
 
-  while (!recorder_.tasks.empty()) {
-    Clock::time_point next_deadline;
-    do {
-      DREC_TRY(pass_turns());
-      next_deadline = keep_deadlines();
-    } while (!recorder_.unsettled.empty());
-    DREC_TRY(alarm_.set(next_deadline));
-    DREC_TRY(handle_change(DREC_TRY(next_change())));
-    // While the first process lives, such a failure kills it.
-    if (const std::optional<Error> failure = ending_ ? recorder_.log.failure() : std::nullopt) {
-      return *failure;
-    }
-  }
+  const std::atomic<bool> never = false;
+  while (!recorder_.tasks.empty()) DREC_TRY(serve(never));
   return *ending_;
+}
+
+Result<> Supervisor::serve(const std::atomic<bool>& is_done) {
+  Clock::time_point next_deadline;
+  do {
+    DREC_TRY(pass_turns());
+    DREC_TRY(serving_others_);
+    next_deadline = keep_deadlines();
+  } while (!recorder_.unsettled.empty());
+  DREC_TRY(alarm_.set(next_deadline));
+  if (is_done) return {};
+  DREC_TRY(handle_change(DREC_TRY(next_change())));
+  // While the first process lives, such a failure kills it.
+  const std::optional<Error> failure = ending_ ? recorder_.log.failure() : std::nullopt;
+  return failure ? Result<>{*failure} : Result<>{};
+}
+
+// Calls of this nest, so slow work can wait for slow work that began later, but nothing else does.
+Result<> Supervisor::serve_others_during(Domain& domain, const std::function<void()>& work) {
+  DREC_TRY(alarm_.prepare());
+  std::packaged_task<void()> job{work};
+  std::atomic<bool> is_done = false;
+  std::jthread worker = DREC_TRY(start_thread("drec-aside", [&] {
+    sched_setaffinity(0, sizeof(cpu_set_t), &recorder_.cores.allowed());
+    job();
+    is_done = true;
+    alarm_.ring();
+  }));
+  domain.is_frozen = true;
+  while (!is_done && serving_others_) serving_others_ = serve(is_done);
+  worker.join();
+  domain.is_frozen = false;
+  recorder_.unsettled.push_back(domain.shared_from_this());
+  recorder_.reports.put_back(std::exchange(postponed_, {}));
+  job.get_future().get();
+  return serving_others_;
 }
 
 Result<TaskChange> Supervisor::next_change() {
@@ -85,7 +122,7 @@ Result<TaskChange> Supervisor::next_change() {
     const auto* stopped = std::get_if<TaskStopped>(&change);
     if (stopped == nullptr || is_exiting(stopped->stop)) return false;
     const auto task = recorder_.tasks.find(stopped->task.tid());
-    return task != recorder_.tasks.end() && task->second->parked &&
+    return task != recorder_.tasks.end() && stands_still(*task->second) &&
            !std::holds_alternative<Execed>(stopped->stop);
   });
 }
@@ -101,6 +138,10 @@ Result<> Supervisor::handle_change(TaskChange change) {
   }
 
   RecordedTask& task = *found->second;
+  if (is_frozen(task)) {
+    postponed_.push_back(std::move(change));
+    return {};
+  }
   if (stopped == nullptr) return handle_death(task, std::get<TaskDied>(change));
   if (execed != nullptr) DREC_TRY(follow_exec(recorder_, task));
   Parked parked{std::move(stopped->task), stopped->stop};
@@ -148,9 +189,10 @@ Result<> Supervisor::pass_turns() {
 
 Clock::time_point Supervisor::keep_deadlines() {
   const Clock::time_point now = Clock::now();
-  Clock::time_point next = closing_.keep(recorder_, now);
+  Clock::time_point next =
+      std::min(closing_.keep(recorder_, now), recorder_.outsiders.keep_watch(now));
   for (Domain* domain : recorder_.domains) {
-    if (domain->holder == nullptr) continue;
+    if (domain->holder == nullptr || domain->is_frozen) continue;
     next = std::min(next, keep_slice(recorder_, *domain, now));
     const Clock::time_point due = end_of_hold(*domain->holder).value_or(Alarm::kNever);
     if (due > now) {

@@ -1,6 +1,7 @@
 // The recording's event loop: it waits for any task, and sees that its stop is handled in its turn.
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "drec/ending.h"
@@ -22,6 +23,10 @@ class Supervisor {
 
  private:
   Result<Ending> supervise(StoppedTask first);
+  // Does what is due, and then handles one change, unless `is_done` by then.
+  Result<> serve(const std::atomic<bool>& is_done);
+  // Called in the middle of a stop in `domain`.
+  Result<> serve_others_during(Domain& domain, const std::function<void()>& work);
   Result<TaskChange> next_change();
   Result<> handle_change(TaskChange change);
   Result<> handle_death(RecordedTask& task, const TaskDied& death);
@@ -37,6 +42,9 @@ class Supervisor {
   Child& child_;
   Alarm alarm_;
   ClosingTime closing_;
+  std::vector<TaskChange> postponed_;  // Of frozen domains.
+  Result<>
+      serving_others_;  // Its failure ends the recording, even if the stop's own task is killed.
   std::optional<Ending> ending_;  // Of the first process.
 };
 

@@ -9,6 +9,7 @@
 
 #include "tracer/control/x86_64/call_filter.h"
 #include "tracer/record/address_space.h"
+#include "tracer/record/guest_filters/guest_filter.h"
 #include "tracer/record/in_call.h"
 #include "tracer/record/positions/approach.h"
 #include "tracer/record/recorder.h"
@@ -55,6 +56,18 @@ struct Respite {
   std::chrono::steady_clock::time_point end;
 };
 
+// It is delivered before the task runs on, even if it is blocked or ignored.
+struct ForcedSignal {
+  siginfo_t info;
+  bool is_fatal = false;  // Even if it has a handler.
+};
+
+// Another guest has attached to the task, which does not get the turn meanwhile.
+struct GuestTracer {
+  RecordedTask* task = nullptr;
+  bool has_seen_stop = false;
+};
+
 // A stopped task that waits for the turn, and the stop that is then to be handled.
 struct Parked {
   StoppedTask task;
@@ -71,6 +84,7 @@ struct Process {
   // What is to be logged once its dying threads are gone. See departures.h.
   std::vector<GuestAddress> exit_futexes;
   bool has_unseen_stores = false;
+  bool has_traced = false;  // One of its tasks has attached to another.
 };
 
 constexpr RecordedTid recorded(LiveTid tid) { return RecordedTid{raw(tid)}; }
@@ -97,6 +111,11 @@ struct RecordedTask {
   GuestAddress clear_tid{};
   std::optional<FilteredCalls> filter{};
 
+  // As the kernel would keep them.
+  std::shared_ptr<const GuestFilter> guest_filter{};
+  std::optional<ForcedSignal> forced_signal{};
+  std::optional<GuestTracer> tracer{};
+
   std::optional<HeldSignal> held{};
   std::optional<Respite> respite{};
   SignalStorm storm{};
@@ -109,7 +128,7 @@ struct RecordedTask {
   unsigned slices_worked = 0;  // In a row, each to its end.
   bool owes_group_stop = false;
   SpareMemory::Piece call_memory{};
-  unsigned waits_for_output = 0;  // In a row.
+  unsigned times_passed = 0;  // In a row. See pass_time().
 
   bool interrupted = false;  // It has been asked to stop, and has yet to.
   // A request that found it stopped already takes effect later, and may wake a call.

@@ -33,6 +33,11 @@ constexpr Registers about_to_run(Registers registers) {
   return registers;
 }
 
+constexpr Registers outside_call(Registers registers) {
+  registers.orig_rax = ~std::uint64_t{0};
+  return registers;
+}
+
 // From a stop at the call's entry, or at the SIGSYS that took its place.
 constexpr CallSite call_site_at_stop(Registers registers, bool legacy) {
   registers.rax = registers.orig_rax;
@@ -59,9 +64,8 @@ constexpr Registers interrupted_in_call(const CallSite& site, std::int64_t resta
 
 // About to make the call again. No event marks this moment.
 constexpr Registers before_call(const CallSite& site) {
-  Registers registers = site.registers;
+  Registers registers = outside_call(site.registers);
   registers.rip -= kCallInstructionSize;
-  registers.orig_rax = ~std::uint64_t{0};
   return registers;
 }
 

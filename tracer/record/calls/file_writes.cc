@@ -48,9 +48,9 @@ Result<std::uint64_t> end_of_write(StoppedGuest& guest, Handling handling, const
   return state.position;
 }
 
-CallPlan plan_mapped_write(StoppedGuest& guest, Handling handling, const Call& call,
-                           MappedFile& target) {
-  if (!claim_for_writing(guest, target)) return try_again_later();
+Result<CallPlan> plan_mapped_write(StoppedGuest& guest, Handling handling, const Call& call,
+                                   MappedFile& target) {
+  if (!DREC_TRY(claim_for_writing(guest, target))) return try_again_later();
   const auto conclude = [=, held = target.shared_from_this()](StoppedGuest& after,
                                                               std::int64_t count) -> Result<> {
     MappedFile& file = *held;
@@ -61,7 +61,8 @@ CallPlan plan_mapped_write(StoppedGuest& guest, Handling handling, const Call& c
     const std::uint64_t end = DREC_TRY(end_of_write(after, handling, call, count, file.size));
     return log_contents(after.space, file, end - count, end);
   };
-  return {.keeps_turn = true, .buffers = CallPlan::Buffers::kHashedBefore, .conclude = conclude};
+  return CallPlan{
+      .keeps_turn = true, .buffers = CallPlan::Buffers::kHashedBefore, .conclude = conclude};
 }
 
 // The guest may be about to rewrite code that drec has patched.
@@ -143,7 +144,7 @@ Result<CallPlan> plan_truncation(StoppedGuest& guest, const Call& call) {
   const auto status = found == 0 ? guest.space.memory.read<struct stat>(out) : std::nullopt;
   MappedFile* file = status ? find_file_in_use(guest, identity_of(*status)) : nullptr;
   if (file == nullptr || file->copied) return CallPlan{};
-  if (!claim_for_writing(guest, *file)) return try_again_later();
+  if (!DREC_TRY(claim_for_writing(guest, *file))) return try_again_later();
   CallPlan plan = on_success([held = file->shared_from_this()](StoppedGuest& after, std::int64_t) {
     return log_size(after.space, *held);
   });

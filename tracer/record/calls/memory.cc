@@ -57,7 +57,7 @@ Result<> log_mmap(StoppedGuest& guest, const Call& call, GuestAddress start) {
     map.file = DREC_TRY(add_anonymous_file(guest, map.range, map.protection))->id;
   }
   guest.space.log(map);
-  claim_mapped_files(guest, map.range);
+  DREC_TRY(claim_mapped_files(guest, map.range));
   // Fresh zeros that cannot be written hold no code.
   if (!map.file && (map.protection & PROT_WRITE) == 0) return {};
   return prepare_new_code(guest, map.range, map.protection);
@@ -146,7 +146,7 @@ Result<CallPlan> plan_mprotect(StoppedGuest& guest, const Call& call) {
     const Range range = result == 0 ? asked : DREC_TRY(part_protected(after, asked, protection));
     if (range.empty()) return {};
     after.space.log(item::ProtectMemory{range, protection});
-    claim_mapped_files(after, range);
+    DREC_TRY(claim_mapped_files(after, range));
     return prepare_new_code(after, range, protection);
   };
   const Range sealed = (protection & PROT_WRITE) == 0 ? asked : Range{};

@@ -8,8 +8,10 @@
 #include "base/error.h"
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
+#include "tracer/record/guest_filters/seccomp_calls.h"
 #include "tracer/record/tasks/births.h"
 #include "tracer/record/tasks/departures.h"
+#include "tracer/record/tasks/guest_tracers.h"
 #include "tracer/record/x86_64/signal_frame.h"
 
 namespace drec {
@@ -43,6 +45,13 @@ CallPlan refuse(StoppedGuest& guest, int code, std::string_view what) {
 }
 
 CallPlan try_again_later() { return {.answer = kRestartAlways, .repeats = true}; }
+
+CallPlan pass_time(RecordedTask& task) {
+  constexpr unsigned kQuickLooks = 4;
+  const bool is_quick = task.times_passed++ < kQuickLooks;
+  return {.substitute = is_quick ? Call{SYS_sched_yield} : Call{SYS_poll, {0, 0, 1}},
+          .repeats = true};
+}
 
 Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call,
                            const CallSite& site) {
@@ -109,6 +118,14 @@ Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call
     case Handling::kExec:
     case Handling::kExit:
       return plan_departure(guest, row, call);
+    case Handling::kUnshare:
+      return plan_unshare(call);
+    case Handling::kSeccomp:
+      return plan_seccomp(guest, call);
+    case Handling::kTrace:
+      return plan_trace(guest, call);
+    case Handling::kWait:
+      return plan_wait(guest, call);
     case Handling::kClearTid:
       return plan_clear_tid(call);
     case Handling::kNewTask:

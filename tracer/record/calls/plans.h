@@ -18,6 +18,9 @@ CallPlan refuse(StoppedGuest& guest, int code, std::string_view what);
 // The guest gives its turn up, and then makes the call again.
 CallPlan try_again_later();
 
+// The guest sleeps for a moment, and then makes the call again. For what is usually over at once.
+CallPlan pass_time(RecordedTask& task);
+
 // memory.cc
 Result<CallPlan> plan_mmap(StoppedGuest& guest, const Call& call);
 Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call);
@@ -48,6 +51,7 @@ CallPlan plan_set_limit(const Call& call);
 CallPlan plan_segment_base(const Call& call);
 CallPlan plan_affinity(StoppedGuest& guest, const Call& call);
 CallPlan plan_clear_tid(const Call& call);
+CallPlan plan_unshare(const Call& call);
 CallPlan plan_dumpable(StoppedGuest& guest, const Call& call);
 CallPlan plan_signal_action(StoppedGuest& guest, const Call& call);
 CallPlan plan_signal_wait(StoppedGuest& guest, const Call& call);

@@ -4,6 +4,8 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include <linux/close_range.h>
+#include <sched.h>
 #include <algorithm>
 
 #include "base/error.h"
@@ -50,6 +52,22 @@ CallPlan plan_clear_tid(const Call& call) {
     after.task.clear_tid = word;
     return Result<>{};
   });
+}
+
+CallPlan plan_unshare(const Call& call) {
+  const bool closes = call.number == SYS_close_range;
+  const bool copies_table =
+      (closes ? call.args[2] & CLOSE_RANGE_UNSHARE : call.args[0] & CLONE_FILES) != 0;
+  CallPlan plan = on_success([=](StoppedGuest& after, std::int64_t result) {
+    if (copies_table) {
+      after.task.descriptors = std::make_shared<DescriptorTable>(after.task.descriptors->outputs());
+      after.task.descriptors->load_into(after.space);
+    }
+    if (closes) after.descriptors().follow(Handling::kCloseRange, call, result);
+    return Result<>{};
+  });
+  plan.keeps_turn = true;
+  return plan;
 }
 
 CallPlan plan_dumpable(StoppedGuest& guest, const Call& call) {

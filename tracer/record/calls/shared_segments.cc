@@ -51,7 +51,7 @@ CallPlan plan_shmat(StoppedGuest& guest, const Call& call) {
                            ((flags & SHM_EXEC) != 0 ? PROT_EXEC : 0);
     after.space.log(item::MapMemory{
         .range = range, .protection = protection, .shared = true, .file = file->id});
-    claim_mapped_files(after, range);
+    DREC_TRY(claim_mapped_files(after, range));
     return prepare_new_code(after, range, protection);
   });
 }

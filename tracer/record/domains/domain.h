@@ -27,6 +27,9 @@ struct Domain : std::enable_shared_from_this<Domain> {
   // Dying processes. The kernel writes to their futexes, so nobody runs until they are gone.
   std::set<LiveTid> departing;
 
+  // The holder's stop waits for slow work. Nothing else happens here meanwhile.
+  bool is_frozen = false;
+
   // Set while others wait for the holder: when it is next to be interrupted.
   std::optional<Clock::time_point> slice_end;
   bool slice_is_over = false;

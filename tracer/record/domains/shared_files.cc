@@ -1,4 +1,5 @@
 #include "tracer/record/domains/shared_files.h"
+#include "base/error.h"
 
 #include <sys/mman.h>
 
@@ -23,19 +24,26 @@ bool claim(StoppedGuest& guest, const MappedFile& file) {
   return true;
 }
 
-void wait_until_embedded(Recorder& recorder, const MappedFile& file) {
-  if (!file.live && !file.copied) recorder.log.wait_until_embedded(file.content);
-}
+bool awaits_embedding(const MappedFile& file) { return !file.live && !file.copied; }
 
-void make_live(Recorder& recorder, MappedFile& file) {
-  wait_until_embedded(recorder, file);
+Result<> make_live(StoppedGuest& guest, MappedFile& file) {
+  Recorder& recorder = guest.recorder;
+  const std::shared_ptr<MappedFile> held = file.shared_from_this();
+  if (awaits_embedding(file)) {
+    DREC_TRY(recorder.run_aside(
+        *guest.space.domain, guest.stopped, true,
+        [&log = recorder.log, content = file.content] { log.wait_until_embedded(content); }));
+  }
   recorder.files.make_live(file);
+  return {};
 }
 
 // The stream must have waited for all others.
 void close(StoppedGuest& guest, FileId id) {
   Recorder& recorder = guest.recorder;
-  wait_until_embedded(recorder, recorder.files.at(id));  // Writes to it go unnoticed from now on.
+  const MappedFile& file = recorder.files.at(id);
+  // Writes to it go unnoticed from now on.
+  if (awaits_embedding(file)) recorder.log.wait_until_embedded(file.content);
   for (AddressSpace* space : recorder.spaces.all()) space->open_files.erase(id);
   for (Domain* domain : recorder.domains) domain->files.erase(id);
   recorder.files.forget(id);
@@ -44,18 +52,20 @@ void close(StoppedGuest& guest, FileId id) {
 
 }  // namespace
 
-bool claim_for_writing(StoppedGuest& guest, MappedFile& file) {
+Result<bool> claim_for_writing(StoppedGuest& guest, MappedFile& file) {
   guest.space.open(file);
-  make_live(guest.recorder, file);
+  DREC_TRY(make_live(guest, file));
   return claim(guest, file);
 }
 
-void claim_mapped_files(StoppedGuest& guest, Range range) {
+Result<> claim_mapped_files(StoppedGuest& guest, Range range) {
   for (const FileMapping& mapping : guest.space.mappings.within(range)) {
     MappedFile& file = guest.recorder.files.at(mapping.file);
-    if (mapping.shared && (mapping.protection & PROT_WRITE) != 0) make_live(guest.recorder, file);
+    if (mapping.shared && (mapping.protection & PROT_WRITE) != 0) DREC_TRY(make_live(guest, file));
     if (file.live) claim(guest, file);
+    if (mapping.shared) guest.recorder.outsiders.note_mapping(guest.task.tid, mapping, file);
   }
+  return {};
 }
 
 Domain* find_other_user(Recorder& recorder, const Domain& domain, FileId file) {

@@ -7,11 +7,11 @@ namespace drec {
 
 // The guest is about to change the file. False if it must first give its turn up, for its domain to
 // merge with that of the file's other users.
-bool claim_for_writing(StoppedGuest& guest, MappedFile& file);
+Result<bool> claim_for_writing(StoppedGuest& guest, MappedFile& file);
 
 // The guest has just got these mappings, or the right to write to them. It is not to run before its
 // domain has the live ones among their files.
-void claim_mapped_files(StoppedGuest& guest, Range range);
+Result<> claim_mapped_files(StoppedGuest& guest, Range range);
 
 Domain* find_other_user(Recorder& recorder, const Domain& domain, FileId file);
 

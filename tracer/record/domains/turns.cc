@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tracer/record/domains/shared_files.h"
+#include "tracer/record/guest_filters/verdicts.h"
 #include "tracer/record/supervised_call.h"
 
 namespace drec {
@@ -79,6 +80,12 @@ void leave_domain(Recorder& recorder, AddressSpace& space) {
   add_mark(domain, space.stream.mark());
 }
 
+std::size_t count_tasks(const Domain& domain) {
+  std::size_t count = 0;
+  for (const AddressSpace* space : domain.spaces) count += space->tasks.size();
+  return count;
+}
+
 bool is_shared(const Domain& domain) {
   return domain.spaces.size() > 1 || (!domain.spaces.empty() && domain.spaces[0]->tasks.size() > 1);
 }
@@ -90,7 +97,7 @@ void note_members_changed(Recorder& recorder, Domain& domain) {
 
 void wait_for_turn(Recorder& recorder, RecordedTask& task, Parked parked) {
   Domain& domain = *task.space->domain;
-  if (!task.parked) domain.ready.push_back(&task);
+  if (!task.parked && !task.tracer) domain.ready.push_back(&task);
   task.parked = std::move(parked);
   recorder.unsettled.push_back(domain.shared_from_this());
 }
@@ -112,12 +119,13 @@ void begin_turn(RecordedTask& task) {
   space.use_task(task.tid);
   task.descriptors->load_into(space);
   space.runtime.shared().task.blocked_signals = task.saved_mask;
+  tell_runtime_of_filter(task);
   space.stream.reclaim_buffer();
 }
 
 void end_turn(Recorder& recorder, Domain& domain) {
   RecordedTask& task = *std::exchange(domain.holder, nullptr);
-  if (std::holds_alternative<InCall>(task.activity)) log_call_entry(task);
+  if (std::holds_alternative<InCall>(task.activity)) log_call_so_far(task);
   task.saved_mask = task.space->runtime.shared().task.blocked_signals;
   task.idle_from.reset();
   add_mark(domain, task.space->stream.mark());
@@ -131,7 +139,7 @@ bool must_yield(const Domain& domain) {
 }
 
 RecordedTask* pass_turn(Recorder& recorder, Domain& domain) {
-  if (domain.ready.empty()) return nullptr;
+  if (domain.ready.empty() || domain.is_frozen) return nullptr;
   if (domain.holder != nullptr && is_idle(*domain.holder)) {
     domain.holder->slices_worked = 0;
     end_turn(recorder, domain);

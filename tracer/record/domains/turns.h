@@ -12,7 +12,8 @@ namespace drec {
 void enter_domain(Recorder& recorder, AddressSpace& space, std::shared_ptr<Domain> domain);
 void leave_domain(Recorder& recorder, AddressSpace& space);
 
-// Whether it has several tasks.
+std::size_t count_tasks(const Domain& domain);
+// Whether it has several.
 bool is_shared(const Domain& domain);
 // To be called when it has gained or lost one.
 void note_members_changed(Recorder& recorder, Domain& domain);

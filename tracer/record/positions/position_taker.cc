@@ -98,8 +98,13 @@ Result<> PositionTaker::take(StoppedTask& task, const std::optional<MemorySample
     if (auto tracker = DREC_TRY(start_write_tracking(task)))
       digest_.track_writes(*std::move(tracker));
   }
-  position.changed_pages =
-      spread(DREC_TRY(digest_.update(space_.view())), Position::kMaxChangedPages);
+  const std::chrono::nanoseconds effort_so_far = effort.elapsed();
+  DREC_TRY(space_.read_aside(task, update_cost_, [&](const AddressSpaceView& view) -> Result<> {
+    const CpuClock cost;
+    position.changed_pages = spread(DREC_TRY(digest_.update(view)), Position::kMaxChangedPages);
+    update_cost_ = cost.elapsed();
+    return {};
+  }));
   position.low = digest_.low();
   position.high = digest_.high();
   if (sample) {
@@ -116,7 +121,7 @@ Result<> PositionTaker::take(StoppedTask& task, const std::optional<MemorySample
   previous_ = position;
   space_.stream.append_position(std::move(position));
   next_affordable_ = std::max(next_affordable_, Clock::now() - kMostCredit) +
-                     kRunTimePerPositionTime * effort.elapsed();
+                     kRunTimePerPositionTime * (effort_so_far + *update_cost_);
   return {};
 }
 

@@ -51,6 +51,7 @@ class PositionTaker {
   std::optional<item::Position> previous_;
   std::vector<item::Position::Witness> sampled_;  // By the last sample, with their latest values.
   int uses_of_sample_ = 0;
+  std::optional<std::chrono::nanoseconds> update_cost_;  // Of the last one.
   Clock::time_point next_affordable_{};
 };
 

@@ -93,6 +93,24 @@ Result<int> deliver_at_event(StoppedGuest& guest, const siginfo_t& info) {
   return deliver(guest, info, Origin::kSent);
 }
 
+Result<int> deliver_forced_signal(StoppedGuest& guest) {
+  const ForcedSignal forced = *std::exchange(guest.task.forced_signal, std::nullopt);
+  const int number = forced.info.si_signo;
+  if (number == SIGKILL) return end_by(guest, number);
+  DREC_TRY(end_respite(guest));
+  SignalActions& actions = *guest.task.signal_actions;
+  if (forced.is_fatal || (guest.blocked_signals() & signal_bit(number)) != 0 ||
+      actions.effect_of(number) == SignalEffect::kNone) {
+    actions.set(number, {});
+    DREC_TRY(Injector{guest.stopped}.require(
+        "reset a signal's handler", SYS_rt_sigaction, number,
+        guest.space.runtime.place_in_scratch(bytes_of(actions.of(number))), 0, sizeof(SignalSet)));
+    DREC_TRY(guest.stopped.set_blocked_signals(guest.blocked_signals() &= ~signal_bit(number)));
+  }
+  DREC_TRY(Injector{guest.stopped}.stop_for_signal(forced.info));
+  return deliver(guest, forced.info, Origin::kSent);
+}
+
 Result<> put_signal_back(StoppedGuest& guest, const siginfo_t& info) {
   DREC_TRY(Injector{guest.stopped}.require("queue a signal again", SYS_rt_tgsigqueueinfo,
                                            guest.task.process->pid, guest.task.tid, info.si_signo,

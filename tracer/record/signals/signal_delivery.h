@@ -10,6 +10,7 @@ namespace drec {
 // Each returns the signal to resume the task with, or 0.
 
 // The instruction at the task's ip raised it.
+Result<int> deliver_forced_signal(StoppedGuest& guest);  // The task has one.
 Result<int> deliver_fault(StoppedGuest& guest, const siginfo_t& info);
 
 // A call raised it, or it came from outside. SIGKILL stands for drec's own wish to end the guest,

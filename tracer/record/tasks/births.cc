@@ -40,6 +40,7 @@ RecordedTask& add_child(StoppedGuest& guest, LiveTid tid, const CloneRequest& re
                           : std::make_shared<DescriptorTable>(parent.descriptors->outputs());
   child.saved_mask = guest.blocked_signals();
   child.filter = parent.filter;
+  child.guest_filter = parent.guest_filter;
   if (request.has(CLONE_CHILD_CLEARTID)) child.clear_tid = request.child_word;
   guest.recorder.cores.inherit(parent.tid, tid);
   return add_task(guest.recorder, std::move(child));
@@ -80,7 +81,12 @@ Result<> start_child(StoppedGuest& guest, RecordedTask& child, StoppedTask& stop
   if (!request.has(CLONE_VM) && space.has_fork_advice) {
     DREC_TRY(follow_fork_advice(guest.task.tid, space));
   }
-  if (request.has(CLONE_CHILD_SETTID)) space.log_memory({request.child_word, sizeof(int)});
+  if (request.has(CLONE_CHILD_SETTID)) {
+    // What the parent can see must be there when that runs on.
+    const FileMapping* mapping = space.mappings.find(request.child_word);
+    AddressSpace& seen_in = mapping != nullptr && mapping->shared ? guest.space : space;
+    seen_in.log_memory({request.child_word, sizeof(int)});
+  }
   child.activity = InGuest{};
   return {};
 }

@@ -22,12 +22,6 @@ bool is_in(const RecordedTask& task, Handling handling) {
   return call != nullptr && call->row->handling == handling;
 }
 
-bool has_live_sibling(const RecordedTask& task) {
-  return std::ranges::any_of(task.process->threads, [&](const RecordedTask* other) {
-    return other != &task && !std::holds_alternative<Gone>(other->activity);
-  });
-}
-
 bool ends_only_thread(const RecordedTask& task, const Call& call) {
   return call.number == SYS_exit && !task.process->is_dying && has_live_sibling(task);
 }
@@ -162,6 +156,12 @@ void log_stillbirth(Recorder& recorder, const Starting& starting, const item::Ex
 
 }  // namespace
 
+bool has_live_sibling(const RecordedTask& task) {
+  return std::ranges::any_of(task.process->threads, [&](const RecordedTask* other) {
+    return other != &task && !std::holds_alternative<Gone>(other->activity);
+  });
+}
+
 Result<CallPlan> plan_departure(StoppedGuest& guest, const Row& row, const Call& call) {
   if (row.handling == Handling::kExec) note_futexes(guest.task, false);
   // The last chance to prove the memory of this address space.
@@ -192,7 +192,10 @@ Result<> let_die(Recorder& recorder, RecordedTask& task, StoppedTask stopped) {
   }
 
   if (!std::exchange(process.is_dying, true)) {
-    for (RecordedTask* thread : process.threads) stop_waiting(*thread);  // Those stops are over.
+    for (RecordedTask* thread : process.threads) {
+      stop_waiting(*thread);  // That stop is over.
+      thread->tracer.reset();
+    }
   }
   if (!process_has_turn && !domain.departing.contains(process.pid)) {
     wait_for_turn(recorder, task, {std::move(stopped), Exiting{}});

@@ -8,6 +8,8 @@
 
 namespace drec {
 
+bool has_live_sibling(const RecordedTask& task);
+
 // For exit, exit_group and exec.
 Result<CallPlan> plan_departure(StoppedGuest& guest, const Row& row, const Call& call);
 

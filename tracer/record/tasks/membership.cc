@@ -4,6 +4,7 @@
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/guest_files.h"
 #include "tracer/record/supervised_call.h"
+#include "tracer/record/tasks/guest_tracers.h"
 
 namespace drec {
 
@@ -52,6 +53,7 @@ void leave_space(Recorder& recorder, RecordedTask& task) {
   AddressSpace& space = *task.space;
   Domain& domain = *space.domain;
   stop_waiting(task);
+  release_tracees(recorder, task);
   if (domain.holder == &task) end_turn(recorder, domain);
   if (domain.last_holder == task.tid) domain.last_holder.reset();
   if (auto* call = std::get_if<InCall>(&task.activity)) {

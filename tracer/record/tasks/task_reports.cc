@@ -27,6 +27,10 @@ Result<TaskChange> TaskReports::next(bool several_run, const Filter& is_old_news
   return first;
 }
 
+void TaskReports::put_back(std::vector<TaskChange> changes) {
+  std::move(changes.rbegin(), changes.rend(), std::front_inserter(fetched_));
+}
+
 void TaskReports::keep_stray(TaskChange change) {
   const LiveTid tid = tid_of(change);
   strays_.insert_or_assign(tid, std::move(change));

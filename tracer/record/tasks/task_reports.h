@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <vector>
 
 #include "tracer/control/task.h"
 
@@ -25,6 +26,9 @@ class TaskReports {
 
   // Nothing if the task is dying already, which next() will tell.
   Result<std::optional<TaskStopped>> first_stop_of(LiveTid task);
+
+  // They come next again.
+  void put_back(std::vector<TaskChange> changes);
 
  private:
   std::deque<TaskChange> fetched_;
