@@ -37,6 +37,7 @@ struct alignas(64) TaskState {
   std::uint64_t flags;  // The first push on the stack, which starts at `frame`.
   CallFrame frame;
   std::uint64_t blocked_signals;
+  std::uint64_t signals_not_default;  // At least those that are handled or ignored.
   RespiteFrom respite;
   JudgedCalls judged_calls;
 };

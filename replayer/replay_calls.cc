@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "logformat/describe_event.h"
 #include "replayer/arrival.h"
+#include "tracer/control/page_cache.h"
 #include "tracer/control/x86_64/event_hashes.h"
 
 namespace drec {
@@ -63,12 +64,13 @@ class CallCheck {
 
  private:
   Result<> hash_inputs_from(std::size_t first) {
+    const PageCache memory{host_.memory()};
     for (const Piece& input : std::span{recorded_.inputs}.subspan(first)) {
       const EventHash before = hash_;
-      if (hash_memory(host_.memory(), input.range, hash_) == input.range.size) continue;
+      if (hash_memory(memory, input.range, hash_) == input.range.size) continue;
       DREC_TRY(host_.grow_stack_to(input.range.start));
       hash_ = before;
-      hash_memory(host_.memory(), input.range, hash_);
+      hash_memory(memory, input.range, hash_);
     }
     return {};
   }

@@ -9,6 +9,7 @@ enum class Handling : std::uint8_t {
   // Either path runs these.
   kPlain,
   kSignalMask,        // rt_sigprocmask
+  kSignalAction,      // rt_sigaction. If it changes a handler it is left to the supervisor.
   kSignalWait,        // rt_sigtimedwait. For an unblocked signal it is left to the supervisor.
   kWait,              // wait4. It may be for a task that the caller traces.
   kClose,             // Closes args[0].
@@ -42,7 +43,6 @@ enum class Handling : std::uint8_t {
   kSegmentBase,  // ARCH_SET_FS, ARCH_SET_GS
   kAffinity,     // sched_getaffinity, sched_setaffinity
   kDumpable,     // PR_GET_DUMPABLE, PR_SET_DUMPABLE
-  kSignalAction,
   kSignalReturn,
   kPriorityFutex,  // The kernel writes to its word while the caller waits.
   kClearTid,       // set_tid_address

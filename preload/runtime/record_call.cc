@@ -114,6 +114,13 @@ bool waits_for_unblocked_signal(const Call& call) {
   return call.args[0] != 0 && (load<std::uint64_t>(call.args[0]) & ~blocked) != 0;
 }
 
+// Before it runs a program, posix_spawn asks about every signal and resets it.
+bool may_change_handler(const Call& call) {
+  const std::uint64_t bit = std::uint64_t{1} << (call.args[0] - 1) % 64;
+  return call.args[1] != 0 && (load<std::uint64_t>(call.args[1]) != 0 ||
+                               (shared_state().task.signals_not_default & bit) != 0);
+}
+
 // The supervisor needs it to go on with a wait that an ignored signal has woken.
 [[gnu::noinline]] void note_wait_start(const Row& row, const Call& call, WaitStart& start) {
   const std::uint64_t timeout = call.args[row.timeout.argument];
@@ -147,6 +154,8 @@ bool waits_for_unblocked_signal(const Call& call) {
       shared_state().task.judged_calls.contains(call.number)) {
     return Next::kLeaveToSupervisor;
   }
+  if (row.handling == Handling::kSignalAction && may_change_handler(call))
+    return Next::kLeaveToSupervisor;
   if (const RespiteFrom respite = shared_state().task.respite; respite != RespiteFrom::kNothing)
       [[unlikely]] {
     if (!may_call_during(respite, call.number)) return Next::kLeaveToSupervisor;

@@ -1,5 +1,5 @@
 // what: runs until it is ended. The argument says how: spin, calls, sleep, prints, floods,
-//       waits, stops, handled or fork.
+//       waits, stops or handled.
 // expect: own test
 #include <signal.h>
 #include <stdio.h>
@@ -17,7 +17,6 @@ int main(int argc, char** argv) {
   const char* how = argv[argc - 1];
   if (strstr(how, "handled")) signal(SIGUSR1, count);
   for (int i = 0; i < 20; i++) dprintf(1, "line %d of %d\n", i, getpid());
-  if (strstr(how, "fork")) fork();
   if (strstr(how, "stops")) raise(SIGSTOP);
   if (strstr(how, "waits")) {
     epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1);

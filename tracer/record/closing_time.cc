@@ -41,7 +41,7 @@ void name_survivors(Recorder& recorder) {
 }  // namespace
 
 ClosingTime::ClosingTime(const RecordOptions& options)
-    : options_(options), deadline_(after(options.timeout)) {}
+    : options_(options), time_limit_(after(options.timeout)), deadline_(time_limit_) {}
 
 void ClosingTime::note_first_process_ended() {
   deadline_ = std::min(deadline_, has_timed_out_ ? kNever : after(options_.linger));
@@ -64,8 +64,8 @@ Clock::time_point ClosingTime::keep(Recorder& recorder, Clock::time_point now) {
 }
 
 void ClosingTime::close(Recorder& recorder, Clock::time_point now) {
-  has_timed_out_ = !next_question_;
-  if (next_question_) name_survivors(recorder);
+  has_timed_out_ = now >= time_limit_;
+  if (!has_timed_out_) name_survivors(recorder);
   recorder.is_closing = true;
   deadline_ = now + kPatience;
   for (const auto& [tid, task] : recorder.tasks) {

@@ -15,7 +15,6 @@ class ClosingTime {
   explicit ClosingTime(const RecordOptions& options);
 
   void note_first_process_ended();
-  // Whether it came before the first process had ended.
   bool has_timed_out() const { return has_timed_out_; }
 
   // Does what is due. Returns when more will be.
@@ -25,6 +24,7 @@ class ClosingTime {
   void close(Recorder& recorder, Clock::time_point now);
 
   const RecordOptions& options_;
+  Clock::time_point time_limit_;
   Clock::time_point deadline_;
   std::optional<Clock::time_point> next_question_;  // While others linger.
   bool has_timed_out_ = false;

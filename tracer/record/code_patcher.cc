@@ -57,6 +57,14 @@ Result<> CodePatcher::note_slow_call(StoppedTask& task, GuestAddress site) {
   return {};
 }
 
+bool CodePatcher::note_cold_call(GuestAddress site) {
+  if (space_.mappings.find(site) == nullptr) return true;
+  std::uint64_t& count = slow_calls_[site];
+  if (count + 1 == kHot || count + 1 == kStillHot) return false;
+  ++count;
+  return true;
+}
+
 Result<> CodePatcher::patch_resolver(StoppedTask& task, GuestAddress restore) {
   const std::optional<Place> place = find_patchable(restore);
   if (!place || !is_untouched(*place, place->offset, kJumpSize)) return {};

@@ -27,6 +27,10 @@ class CodePatcher {
   // A site that cannot be patched stays correct, and slow.
   Result<> note_slow_call(StoppedTask& task, GuestAddress site);
 
+  // The same for a call that has yet to run. False, and not noted, if it would bring a patch, which
+  // must be logged behind the call's record.
+  bool note_cold_call(GuestAddress site);
+
   // See resolver_stub(). `restore` is the instruction to be replaced.
   Result<> patch_resolver(StoppedTask& task, GuestAddress restore);
 

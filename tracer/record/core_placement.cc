@@ -9,7 +9,7 @@ namespace drec {
 namespace {
 
 // About where the cheaper stops have paid for moving the tasks.
-constexpr unsigned kStopsWorthSharing = 8;
+constexpr unsigned kStopsWorthSharing = 16;
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "tracer/control/code/x86_64/generated_code.h"
+#include "tracer/control/page_cache.h"
 #include "tracer/control/x86_64/traps.h"
 
 namespace drec {
@@ -27,12 +28,13 @@ Result<> prepare_elf_code(StoppedGuest& guest, const FileMapping& mapping, Mappe
   AddressSpace& space = guest.space;
   const CodeFile::Findings findings = DREC_TRY(scan(guest, mapping, file));
   if (!file.code) return {};  // It has become live meanwhile.
-  CodeFile& code = *file.code;
   // Logged even with cpuid faulting, for a replay on a CPU that lacks it.
   item::CpuidSites sites;
+  const PageCache memory{space.memory};
   for (const std::uint64_t offset : findings.cpuid) {
     const GuestAddress site = mapping.address_of(offset);
-    if (space.memory.read_some({site, 2}) != code.read(offset, 2)) continue;
+    std::array<std::uint8_t, 2> opcode{};
+    if (memory.read_some(site, opcode) != opcode.size() || !may_hold_cpuid(opcode)) continue;
     if (!space.cpuid_faulting) DREC_TRY(plant_cpuid_trap(space.memory, site));
     sites.addresses.push_back(site);
   }

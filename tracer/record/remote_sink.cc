@@ -12,6 +12,12 @@ namespace {
 
 constexpr std::uint64_t kMostInlineBytes = std::uint64_t{64} << 10;
 
+Bytes read_all(const MemoryReader& memory, Range range) {
+  Bytes bytes(range.size);
+  bytes.resize(memory.read_some(range.start, bytes));
+  return bytes;
+}
+
 }  // namespace
 
 bool RemoteSink::read(GuestAddress address, void* out, std::size_t size) const {
@@ -46,7 +52,7 @@ void RemoteSink::put_head(const RecordHead& head) {
 void RemoteSink::put_input(const RecordHead& head, PieceKind kind, Range range, EventHash& hash) {
   if (ignores_inputs_) return;
   if (kind == PieceKind::kText) {
-    const Bytes text = memory_.read_some(range);
+    const Bytes text = read_all(memory_, range);
     hash.add_bytes(text.data(), text.size());
     put_piece(head, kind, {range.start, text.size()}, text);
   } else {
@@ -66,7 +72,7 @@ void RemoteSink::put_write(const RecordHead& head, Range range) {
     large_writes_.push_back(range);
     return;
   }
-  const Bytes bytes = memory_.read_some(range);
+  const Bytes bytes = read_all(memory_, range);
   put_piece(head, PieceKind::kWrite, {range.start, bytes.size()}, bytes);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/process_maps.h"
 #include "preload/call_record.h"
+#include "tracer/control/page_cache.h"
 #include "tracer/control/remote_memory.h"
 
 namespace drec {
@@ -40,7 +41,7 @@ class RemoteSink {
   Range writable_part(Range range);
 
   LiveTid task_;
-  const RemoteMemory& memory_;
+  PageCache memory_;
   Bytes record_;
   std::vector<Range> large_writes_;
   bool failed_call_ = false;

@@ -116,6 +116,8 @@ Result<> resume_or_yield(StoppedGuest& guest, int signal) {
   if (call == nullptr || call->row->handling != Handling::kAffinity) {
     guest.recorder.cores.note_stop(task.tid, &domain);
   }
+  // Resuming would take it past its Exiting stop, and others would see it die at any moment.
+  if (is_shared(domain) && guest.stopped.was_killed()) return {};
   DREC_TRY(std::move(guest.stopped).resume(next_stop_for(task), signal));
 
   if (!task.idle_from) return {};

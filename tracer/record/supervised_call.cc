@@ -1,6 +1,7 @@
 #include "tracer/record/supervised_call.h"
 
 #include "base/error.h"
+#include "base/x86_64/register_numbers.h"
 #include "preload/images.h"
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
@@ -179,10 +180,11 @@ Result<> start(StoppedGuest& guest, InCall call) {
   return issue_planned(guest, guest.task.activity.emplace<InCall>(std::move(call)));
 }
 
-// If so, whatever stopped the task may also have woken the call.
-Result<bool> has_just_left_gate(StoppedGuest& guest) {
-  return DREC_TRY(guest.stopped.registers()).ip() ==
-         runtime_landmarks().guest_syscall + kCallInstructionSize;
+// That saves two stops, unless the runtime hands the call back.
+bool can_be_left_to_runtime(const StoppedGuest& guest, const InCall& call) {
+  return !call.site.legacy && (call.site.registers.rflags & kTrapFlag) == 0 &&
+         !needs_supervisor(call.row->handling) && guest.space.runtime.shared().event_limit != 0 &&
+         (call.row->blocks <= Blocks::kRarely || !is_shared(*guest.space.domain));
 }
 
 Result<> finish_if_ended(StoppedGuest& guest, std::optional<std::int64_t> result) {
@@ -191,8 +193,17 @@ Result<> finish_if_ended(StoppedGuest& guest, std::optional<std::int64_t> result
 
 }  // namespace
 
+bool has_just_left_gate(const Registers& registers) {
+  return registers.ip() == runtime_landmarks().guest_syscall + kCallInstructionSize;
+}
+
 Result<> start_call(StoppedGuest& guest, const CallSite& site) {
   InCall call = identify(site);
+  if (can_be_left_to_runtime(guest, call) &&
+      guest.space.patcher.note_cold_call(site.registers.ip() - kCallInstructionSize)) {
+    guest.stopped.set_registers(entering_runtime(site));
+    return {};
+  }
   call.trapped = true;
   return start(guest, std::move(call));
 }
@@ -221,7 +232,7 @@ Result<> outlast_unseen_signal(StoppedGuest& guest, SignalEffect effect,
                                const std::optional<CallInRuntime>& call) {
   // Taken over, so that a second signal or a kill finds out how far the call came.
   if (call && call->result) {
-    if (call->committed || !DREC_TRY(has_just_left_gate(guest)))
+    if (call->committed || !has_just_left_gate(DREC_TRY(guest.stopped.registers())))
       return take_over_at_signal(guest, *call);
     InCall& taken = guest.task.activity.emplace<InCall>(adopt(guest, call->site));
     DREC_TRY(finish_if_ended(
@@ -236,7 +247,8 @@ Result<> outlast_unseen_signal(StoppedGuest& guest, SignalEffect effect,
 Result<> outlast_interruption(StoppedGuest& guest) {
   std::optional<CallInRuntime> call;
   // Elsewhere in the runtime no call was woken, and the runtime may go on.
-  if (std::holds_alternative<InGuest>(guest.task.activity) && DREC_TRY(has_just_left_gate(guest))) {
+  if (std::holds_alternative<InGuest>(guest.task.activity) &&
+      has_just_left_gate(DREC_TRY(guest.stopped.registers()))) {
     call = guest.space.runtime.find_call(DREC_TRY(guest.stopped.registers()));
   }
   return outlast_unseen_signal(guest, SignalEffect::kNone, call);

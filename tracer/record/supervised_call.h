@@ -5,6 +5,9 @@
 
 namespace drec {
 
+// If so, rax holds the call's result, and whatever stopped the task may also have woken the call.
+bool has_just_left_gate(const Registers& registers);
+
 // The task has trapped at `site`. Afterwards it is in the call, or already past it.
 Result<> start_call(StoppedGuest& guest, const CallSite& site);
 

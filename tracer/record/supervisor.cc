@@ -72,7 +72,7 @@ Result<Ending> Supervisor::supervise(StoppedTask first) {
 
   const std::atomic<bool> never = false;
   while (!recorder_.tasks.empty()) DREC_TRY(serve(never));
-  return *ending_;
+  return closing_.has_timed_out() ? Ending{Ending::Kind::kTimedOut} : *ending_;
 }
 
 Result<> Supervisor::serve(const std::atomic<bool>& is_done) {
@@ -160,9 +160,6 @@ Result<> Supervisor::handle_death(RecordedTask& task, const TaskDied& death) {
       return *failure;
     }
     ending_ = Ending{death.killed ? Ending::Kind::kKilled : Ending::Kind::kExited, death.code};
-    if (death.killed && death.code == SIGKILL && closing_.has_timed_out()) {
-      ending_ = Ending{Ending::Kind::kTimedOut};
-    }
     closing_.note_first_process_ended();
   }
   return follow_death(recorder_, task, death);

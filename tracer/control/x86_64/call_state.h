@@ -69,6 +69,14 @@ constexpr Registers before_call(const CallSite& site) {
   return registers;
 }
 
+// As a patched site would enter the runtime.
+constexpr Registers entering_runtime(const CallSite& site) {
+  Registers registers = outside_call(site.registers);
+  registers.rcx = registers.rip;
+  registers.rip = DREC_ENTRY;
+  return registers;
+}
+
 constexpr Registers with_arguments(Registers registers, const Call& call) {
   registers.rdi = call.args[0];
   registers.rsi = call.args[1];

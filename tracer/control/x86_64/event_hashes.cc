@@ -29,7 +29,7 @@ EventHash hash_signal(int number, const Registers& registers, const ExtendedRegi
   return hash;
 }
 
-std::uint64_t hash_memory(const RemoteMemory& memory, Range range, EventHash& hash) {
+std::uint64_t hash_memory(const MemoryReader& memory, Range range, EventHash& hash) {
   Bytes block(std::min<std::uint64_t>(range.size, EventHash::kBlockSize));
   std::uint64_t done = 0;
   while (done < range.size) {

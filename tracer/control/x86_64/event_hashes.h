@@ -13,6 +13,6 @@ EventHash hash_instruction(const item::Instruction& instruction, const Registers
 EventHash hash_signal(int number, const Registers& registers, const ExtendedRegisters& extended);
 
 // Adds the bytes of `range` as the runtime would. Returns how many could be read.
-std::uint64_t hash_memory(const RemoteMemory& memory, Range range, EventHash& hash);
+std::uint64_t hash_memory(const MemoryReader& memory, Range range, EventHash& hash);
 
 }  // namespace drec

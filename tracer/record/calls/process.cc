@@ -85,6 +85,7 @@ CallPlan plan_signal_action(StoppedGuest& guest, const Call& call) {
     // The kernel takes the new action even if it then cannot write the old one.
     if (result == 0 || (result == -EFAULT && call.args[2] != 0)) {
       after.task.signal_actions->set(number, *action);
+      after.space.runtime.shared().task.signals_not_default |= signal_bit(number);
     }
     return Result<>{};
   }};

@@ -119,6 +119,7 @@ void begin_turn(RecordedTask& task) {
   space.use_task(task.tid);
   task.descriptors->load_into(space);
   space.runtime.shared().task.blocked_signals = task.saved_mask;
+  space.runtime.shared().task.signals_not_default = task.signal_actions->not_default();
   tell_runtime_of_filter(task);
   space.stream.reclaim_buffer();
 }

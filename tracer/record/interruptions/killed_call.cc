@@ -15,12 +15,12 @@ bool can_be_concluded(Handling handling) {
 
 Result<> log_call_cut_by_kill(StoppedGuest& guest) {
   const Registers registers = DREC_TRY(guest.stopped.registers());
-  const bool at_gate = registers.ip() == runtime_landmarks().guest_syscall + kCallInstructionSize;
   if (const auto* call = std::get_if<InCall>(&guest.task.activity)) {
     if (!can_be_concluded(call->row->handling)) return {};
     // A call that was killed at its entry keeps the result that the kernel starts out with.
     const auto result = static_cast<std::int64_t>(registers.rax);
-    if (at_gate && result != -ENOSYS) DREC_TRY(handle_call_exit(guest, result));
+    if (has_just_left_gate(registers) && result != -ENOSYS)
+      DREC_TRY(handle_call_exit(guest, result));
   } else if (const std::optional<CallInRuntime> found = guest.space.runtime.find_call(registers)) {
     if (!std::holds_alternative<InGuest>(guest.task.activity) || !found->result) return {};
     DREC_TRY(take_over_at_signal(guest, *found));

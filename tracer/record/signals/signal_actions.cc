@@ -36,6 +36,14 @@ SignalEffect SignalActions::effect_of(int number) const {
   }
 }
 
+SignalSet SignalActions::not_default() const {
+  SignalSet signals = 0;
+  for (int number = 1; number <= kLastSignal; ++number) {
+    if (of(number).handler != SignalAction::kDefault) signals |= signal_bit(number);
+  }
+  return signals;
+}
+
 void SignalActions::follow_exec() {
   for (SignalAction& action : actions_) {
     action = {action.handler == SignalAction::kIgnore ? action.handler : SignalAction::kDefault};

@@ -33,6 +33,8 @@ class SignalActions {
   void set(int number, const SignalAction& action) { actions_.at(number - 1) = action; }
   SignalEffect effect_of(int number) const;
 
+  SignalSet not_default() const;
+
   void follow_exec();
   void follow_handler_entry(int number);
 

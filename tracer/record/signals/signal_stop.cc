@@ -28,7 +28,7 @@ std::optional<Trap> as_trap(const StoppedGuest& guest, const siginfo_t& info,
   // With no instruction run since a call, it was the call that raised the signal, whatever its
   // code.
   if (!std::holds_alternative<InGuest>(guest.task.activity) || !has_run_since_resumed(registers) ||
-      registers.ip() == runtime_landmarks().guest_syscall + kCallInstructionSize) {
+      has_just_left_gate(registers)) {
     return std::nullopt;
   }
   if (is_call_trap(info) || is_fault(info)) return Trap{info};

@@ -109,6 +109,7 @@ Result<> adopt_child(StoppedGuest& guest, LiveTid child_tid) {
   Recorder& recorder = guest.recorder;
   auto& call = std::get<InCall>(guest.task.activity);
   const CloneRequest request = request_of(call.record.head.call);
+  std::optional<TaskStopped> first = DREC_TRY(recorder.reports.first_stop_of(child_tid));
   call.has_child = true;
   log_call_entry(guest.task);
 
@@ -127,7 +128,6 @@ Result<> adopt_child(StoppedGuest& guest, LiveTid child_tid) {
   }
   if (request.has(CLONE_VFORK)) guest.task.idle_from = Domain::Clock::now();
 
-  std::optional<TaskStopped> first = DREC_TRY(recorder.reports.first_stop_of(child_tid));
   const Result<> started =
       first ? start_child(guest, child, first->task, call) : failure("a new task was killed");
   if (!started) {

@@ -67,7 +67,8 @@ void close_turn(Recorder& recorder, RecordedTask& task, StoppedTask* stopped) {
     // The record comes first. What follows it may need a task that can still run.
     static_cast<void>(log_call_cut_by_kill(guest));
     const Result<Registers> registers = stopped->registers();
-    if (is_expecting_child(task) && registers && static_cast<int>(registers->rax) > 0) {
+    if (is_expecting_child(task) && registers && has_just_left_gate(*registers) &&
+        static_cast<int>(registers->rax) > 0) {
       static_cast<void>(adopt_child(guest, static_cast<LiveTid>(registers->rax)));
     }
     task.process->has_unseen_stores |= std::holds_alternative<InGuest>(task.activity) &&
@@ -230,6 +231,8 @@ Result<> follow_death(Recorder& recorder, RecordedTask& task, const TaskDied& de
     close_turn(recorder, task, nullptr);
     process->is_dying = true;
     domain.departing.insert(process->pid);
+  } else if (!std::holds_alternative<Gone>(task.activity) && !task.clear_tid.is_null()) {
+    space->log_memory({task.clear_tid, sizeof(std::uint32_t)});  // Likewise, and late.
   }
   if (task.tid != process->pid) {
     remove_task(recorder, task);

@@ -15,11 +15,14 @@ bool is_of_living(const TaskChange& change) {
 }  // namespace
 
 Result<TaskChange> TaskReports::next(bool several_run, const Filter& is_old_news) {
+  // Looking for more mostly finds none, and is only there so that no task is passed over for long.
+  constexpr unsigned kWaitsPerRound = 8;
   while (fetched_.empty()) {
+    const bool takes_all = several_run && ++waits_ % kWaitsPerRound == 0;
     std::optional<TaskChange> change = DREC_TRY(Waiter::wait_for_any());
     while (change) {
       if (!is_old_news(*change)) fetched_.push_back(*std::move(change));
-      change = several_run ? DREC_TRY(Waiter::look_for_any()) : std::nullopt;
+      change = takes_all ? DREC_TRY(Waiter::look_for_any()) : std::nullopt;
     }
   }
   TaskChange first = std::move(fetched_.front());

@@ -31,6 +31,7 @@ class TaskReports {
   void put_back(std::vector<TaskChange> changes);
 
  private:
+  unsigned waits_ = 0;
   std::deque<TaskChange> fetched_;
   std::map<LiveTid, TaskChange> strays_;
 };

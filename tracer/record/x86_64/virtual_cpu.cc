@@ -2,8 +2,11 @@
 
 #include <cpuid.h>
 
+#include <sched.h>
 #include <array>
+#include <map>
 #include <optional>
+#include <tuple>
 
 namespace drec {
 namespace {
@@ -51,6 +54,22 @@ void execute_cpuid(Instruction& cpuid) {
   }
 }
 
+// A hypervisor takes long to answer, and each program's loader asks the same dozens of times.
+void recall_cpuid(Instruction& cpuid) {
+  constexpr std::size_t kMostKept = 4096;
+  thread_local std::map<std::array<std::uint32_t, 3>, std::array<std::uint32_t, 4>> answers;
+  const int core = sched_getcpu();
+  const std::array question{static_cast<std::uint32_t>(core), cpuid.leaf, cpuid.subleaf};
+  if (const auto known = answers.find(question); known != answers.end()) {
+    std::tie(cpuid.eax, cpuid.ebx, cpuid.ecx, cpuid.edx) = std::tuple_cat(known->second);
+    return;
+  }
+  execute_cpuid(cpuid);
+  if (sched_getcpu() == core && answers.size() < kMostKept) {
+    answers[question] = {cpuid.eax, cpuid.ebx, cpuid.ecx, cpuid.edx};
+  }
+}
+
 }  // namespace
 
 void execute_for_guest(Instruction& instruction) {
@@ -62,7 +81,7 @@ void execute_for_guest(Instruction& instruction) {
       asm volatile("rdtscp" : "=a"(instruction.eax), "=d"(instruction.edx), "=c"(instruction.ecx));
       break;
     case Instruction::Kind::kCpuid:
-      execute_cpuid(instruction);
+      recall_cpuid(instruction);
       break;
   }
 }

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "tracer/control/code/code_map.h"
@@ -59,6 +60,9 @@ struct CodeFile::Parts {
   FileReader file;
   const ElfLayout layout;
   CodeMap map{file, layout};
+  // By the offset of a call. Every process that maps the file asks again.
+  std::map<std::uint64_t, std::optional<CodeRange>> displaceable{};
+  std::map<std::uint64_t, std::vector<std::uint64_t>> slots{};
 };
 
 std::optional<CodeFile> CodeFile::open(const Descriptor& file) {
@@ -94,8 +98,9 @@ CodeFile::Findings CodeFile::scan(std::uint64_t offset, std::uint64_t size) {
 
 std::optional<CodeFile::DisplacedInstruction> CodeFile::instruction_before_call(
     std::uint64_t syscall_offset) {
-  const std::optional<CodeRange> range =
-      displaceable_before_call(parts_->file, parts_->map, syscall_offset);
+  const auto [known, is_new] = parts_->displaceable.try_emplace(syscall_offset);
+  std::optional<CodeRange>& range = known->second;
+  if (is_new) range = displaceable_before_call(parts_->file, parts_->map, syscall_offset);
   if (!range) return std::nullopt;
   Bytes bytes = read(range->begin, range->size());
   if (bytes.size() != range->size()) return std::nullopt;
@@ -103,7 +108,9 @@ std::optional<CodeFile::DisplacedInstruction> CodeFile::instruction_before_call(
 }
 
 std::vector<std::uint64_t> CodeFile::padding_near_call(std::uint64_t syscall_offset) {
-  return slots_near_call(parts_->file, parts_->map, syscall_offset);
+  const auto [known, is_new] = parts_->slots.try_emplace(syscall_offset);
+  if (is_new) known->second = slots_near_call(parts_->file, parts_->map, syscall_offset);
+  return known->second;
 }
 
 Bytes CodeFile::read(std::uint64_t offset, std::size_t size) {
