@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/steady_clock.h"
 #include "drec/result.h"
 
 namespace drec {
@@ -15,7 +16,7 @@ namespace drec {
 // Runs `tick` on a thread of its own until it is destroyed.
 class Ticker {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Clock = SteadyClock;
   // Returns when it wants to run next.
   using Tick = std::function<Clock::time_point()>;
 

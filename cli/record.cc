@@ -70,6 +70,7 @@ Result<Recording> record_and_report(RecordOptions options, Console& console) {
   std::optional<SignalRelay> relay;
   LingerNotice notice;
   std::vector<std::string> warnings;
+  options.may_handle_sigsegv = true;
   options.on_start = [&](int pid) { relay.emplace(pid, options.timeout); };
   options.on_stop = [&](int signal) { relay->stop_with_guest(signal); };
   options.on_warning = [&](const std::string& warning) { warnings.push_back(warning); };

@@ -16,6 +16,7 @@ Result<Replay> replay_with_progress(const std::filesystem::path& log, const Repl
                                     std::string_view activity, Console& console) {
   Progress progress{std::string{activity}, console};
   ReplayOptions watched = options;
+  watched.may_handle_sigsegv = true;
   watched.on_progress = [&](std::uint64_t done, std::uint64_t total) {
     progress.update(done, total);
   };

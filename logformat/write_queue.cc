@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "base/steady_clock.h"
 #include "logformat/item_limits.h"
 
 namespace drec::logformat {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using Clock = SteadyClock;
 
 constexpr auto kLongestWait = std::chrono::milliseconds{150};
 

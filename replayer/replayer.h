@@ -83,7 +83,7 @@ class Replayer {
   bool wants_restart_ = false;
   bool is_called_off_ = false;
 
-  std::optional<SupervisorPool> supervisors_{cores_};
+  std::optional<SupervisorPool> supervisors_{std::in_place, cores_, options_.may_handle_sigsegv};
 };
 
 }  // namespace drec

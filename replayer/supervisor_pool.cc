@@ -42,7 +42,7 @@ Result<> SupervisorPool::start(Job job) {
 
 void SupervisorPool::serve(Member& member) {
   drop_unhandled_sigchld();
-  const OwnTraps own_traps;
+  const OwnTraps own_traps{may_take_traps_};
   std::unique_lock lock{mutex_};
   Supervisor supervisor{CoreSeat{cores_}};
   member.supervisor = &supervisor;

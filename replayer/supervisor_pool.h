@@ -25,7 +25,8 @@ class SupervisorPool {
  public:
   using Job = std::function<void(Supervisor&)>;
 
-  explicit SupervisorPool(CoreTable& cores) : cores_(cores) {}
+  SupervisorPool(CoreTable& cores, bool may_take_traps)
+      : cores_(cores), may_take_traps_(may_take_traps) {}
   // Waits for the jobs, which may start no more of them.
   ~SupervisorPool();
 
@@ -43,6 +44,7 @@ class SupervisorPool {
   void serve(Member& member);
 
   CoreTable& cores_;
+  bool may_take_traps_;
   std::mutex mutex_;
   std::vector<Member*> idle_;
   bool is_closing_ = false;

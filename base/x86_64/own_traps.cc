@@ -27,12 +27,15 @@ constinit thread_local ThreadTraps traps;
 
 std::mutex handler_mutex;
 unsigned handler_users = 0;
+struct sigaction program_action {};
 
 // The instruction runs again afterwards, so a real fault comes back, and then ends the process.
-void handle_fault(int number, siginfo_t* info, void*) {
+void handle_fault(int number, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   if (info->si_code == SI_KERNEL && traps.counter != 0) {
     OwnTraps::lift();
+  } else if (program_action.sa_handler != SIG_DFL) {
+    program_action.sa_sigaction(number, info, context);
   } else {
     std::signal(number, SIG_DFL);
     if (info->si_code <= 0) std::raise(number);
@@ -48,9 +51,11 @@ struct sigaction current_action() {
 
 bool install_handler() {
   struct sigaction action = current_action();
-  if (action.sa_handler != SIG_DFL) return action.sa_sigaction == handle_fault;
+  if (action.sa_sigaction == handle_fault) return true;
+  if (action.sa_handler == SIG_IGN || (action.sa_flags & SA_RESETHAND) != 0) return false;
+  program_action = action;
   action.sa_sigaction = handle_fault;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  action.sa_flags |= SA_SIGINFO;
   return sigaction(SIGSEGV, &action, nullptr) == 0;
 }
 
@@ -68,9 +73,9 @@ void trap_cpuid(bool wanted) {
 
 }  // namespace
 
-OwnTraps::OwnTraps() {
+OwnTraps::OwnTraps(bool is_allowed) {
   const std::lock_guard lock{handler_mutex};
-  if (!may_use(KernelFeature::kOwnTraps) || !install_handler()) return;
+  if (!is_allowed || !may_use(KernelFeature::kOwnTraps) || !install_handler()) return;
   ++handler_users;
   traps.allowed = true;
   change_mask(SIG_UNBLOCK);
@@ -83,9 +88,11 @@ OwnTraps::~OwnTraps() {
   change_mask(SIG_BLOCK);
   const std::lock_guard lock{handler_mutex};
   if (--handler_users == 0 && current_action().sa_sigaction == handle_fault) {
-    std::signal(SIGSEGV, SIG_DFL);
+    sigaction(SIGSEGV, &program_action, nullptr);
   }
 }
+
+bool OwnTraps::are_set() { return traps.counter != 0; }
 
 void OwnTraps::note_stop(bool guest_traps_cpuid) {
   if (!traps.allowed) return;

@@ -6,17 +6,18 @@
 namespace drec {
 
 // While one lives, its thread may have those traps. If the thread meets one, a handler of SIGSEGV
-// lifts them. Where the program handles or ignores that signal itself, all this does nothing.
+// lifts them. Any other SIGSEGV has the effect that the program has asked for.
 class OwnTraps {
  public:
-  OwnTraps();
+  explicit OwnTraps(bool is_allowed);
   OwnTraps(const OwnTraps&) = delete;
   OwnTraps& operator=(const OwnTraps&) = delete;
   ~OwnTraps();
 
-  // These two are for the calling thread, which need not have an OwnTraps.
+  // These are for the calling thread, which need not have an OwnTraps.
+  static bool are_set();
   static void note_stop(bool guest_traps_cpuid);
-  // Due before starting a thread, which would inherit the traps, and perhaps block the signal.
+  // Due before a callback, and before starting a thread, which would inherit the traps.
   static void lift();
 };
 

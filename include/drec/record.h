@@ -39,6 +39,9 @@ struct RecordOptions {
   std::optional<std::uint64_t> max_size{};
   /// When false, every call stops in the supervisor and no call site is patched.
   bool fast_path = true;
+  /// Lets drec put a handler of SIGSEGV before the program's own during the call. In a virtual
+  /// machine that can make it much faster.
+  bool may_handle_sigsegv = false;
 
   // Callbacks run on drec's threads, one at a time, and must not throw.
   /// Called before the guest runs its first instruction. `pid` is that of the first process.
@@ -60,8 +63,8 @@ struct Recording {
 };
 
 /// Runs the command to its end. An error means that it never started and that no file changed.
-/// Any thread may call this, several at once; it installs no signal handler and reaps no child
-/// but its own.
+/// Any thread may call this, several at once; it installs no signal handler unasked, and reaps no
+/// child but its own.
 Result<Recording> record(const RecordOptions& options);
 
 }  // namespace drec

@@ -48,6 +48,9 @@ struct Divergence {
 struct ReplayOptions {
   /// When false, the supervisor replays every event itself.
   bool fast_path = true;
+  /// Lets drec put a handler of SIGSEGV before the program's own during the call. In a virtual
+  /// machine that can make it much faster.
+  bool may_handle_sigsegv = false;
 
   // Callbacks run on drec's threads, and must not throw. The two may run at the same time.
   /// Receives what the guest wrote, in order, once the event hash has matched.

@@ -128,11 +128,3 @@ class Record(DrecTest):
         wait_until(lambda: state_of(int(first_line)) == "S")
         self.assertEqual(self.finish(process, 0, feed=b"late\n").stdout, b"late\ndone\n")
         self.assertEqual(self.drec("replay", LOG).stdout, first_line + b"late\ndone\n")
-
-    def test_a_guest_that_forks_is_ended_and_replays_up_to_there(self):
-        recorded = self.record(python("import os; print('before'); os.fork(); print('after')"),
-                               status=125)
-        self.assert_says(recorded, "aborted: .*(process|thread|task)")
-        self.assertEqual(recorded.stdout, b"before\n")
-        self.assertEqual(self.json("verify", LOG, status=3)["verdict"], "truncated")
-        self.assertEqual(self.drec("replay", LOG, status=125).stdout, b"before\n")

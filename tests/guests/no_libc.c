@@ -4,9 +4,11 @@
 // exit: 132
 #include <asm/signal.h>
 #include <asm/unistd.h>
+#include <linux/sched.h>
 
 static char text[] = "................................\n";
 static unsigned long sum;
+static volatile int thread_runs = 1;
 
 static long call(long number, long a, long b, long c, long d) {
   register long r10 __asm__("r10") = d;
@@ -27,7 +29,31 @@ static void on_trap(int signal) { sum += signal; }
 void restore(void);
 __asm__("restore: mov $15, %eax; syscall");
 
-__attribute__((force_align_arg_pointer)) void _start(void) {
+// The thread only exits, so it needs no stack. Its maker must be preempted for that.
+static void spin_until_thread_ends(void) {
+  long result = __NR_clone;
+  register volatile int* word __asm__("r10") = &thread_runs;
+  __asm__ volatile("syscall; test %%eax, %%eax; jnz 1f; mov %[exit], %%eax; syscall; 1:"
+                   : "+a"(result)
+                   : "D"(CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_CHILD_CLEARTID), "S"(0),
+                     "r"(word), [exit] "i"(__NR_exit)
+                   : "rcx", "r11", "memory", "cc");
+  while (thread_runs) sum++;
+}
+
+static void run_again_in_child(void) {
+  const char* words[] = {"no_libc", "again", 0};
+  if (call(__NR_fork, 0, 0, 0, 0) == 0)
+    call(__NR_execve, (long)"/proc/self/exe", (long)words, 0, 0);
+  call(__NR_wait4, -1, 0, 0, 0);
+}
+
+__asm__(".globl _start; _start: mov (%rsp), %edi; call run");
+
+void run(int word_count) {
+  if (word_count > 1) call(__NR_exit_group, call(__NR_write, 1, (long)"child\n", 6, 0), 0, 0, 0);
+  run_again_in_child();
+  spin_until_thread_ends();
   const struct sigaction action = {on_trap, SA_RESTORER, restore, 0};
   call(__NR_rt_sigaction, SIGTRAP, (long)&action, 0, 8);
   for (int i = 0; i < 32; i++) draw(text + i);

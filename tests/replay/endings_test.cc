@@ -50,14 +50,6 @@ class SignalStorm {
   std::jthread thread_;
 };
 
-void check_aborted(const Recorded& recorded, const std::string& reason) {
-  CHECK(recorded.ending.kind == Ending::Kind::kAborted);
-  CHECK_MESSAGE(recorded.ending.reason.find(reason) != std::string::npos, recorded.ending.reason);
-  const Replayed replayed = replay_log(recorded.log);
-  CHECK(replayed.result.verdict == Verdict::kTruncated);
-  CHECK(replayed.output == recorded.output);
-}
-
 std::vector<Event> last_events(const Recorded& recorded, std::uint64_t count) {
   std::vector<Event> events;
   const std::uint64_t total = must(read_info(recorded.log)).events;

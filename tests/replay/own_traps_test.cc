@@ -54,7 +54,7 @@ bool is_disabled() { return !may_use(KernelFeature::kOwnTraps); }
 TEST_CASE("a supervisor survives its own traps, and passes them to no thread" *
           doctest::skip(is_disabled())) {
   const FaultAction by_default{SIG_DFL};
-  const OwnTraps traps;
+  const OwnTraps traps{true};
   const bool before_counter = traps_after_many_stops();
   const volatile std::uint64_t ticks = __rdtsc();
   const bool after_counter = counter_traps();
@@ -72,10 +72,19 @@ TEST_CASE("a supervisor survives its own traps, and passes them to no thread" *
   CHECK_FALSE(inherited);
 }
 
-TEST_CASE("a supervisor takes on no traps where the program handles SIGSEGV") {
-  const FaultAction handled{[](int) { _exit(1); }};
-  const OwnTraps traps;
+TEST_CASE("a supervisor takes on no traps unless it may") {
+  const OwnTraps traps{false};
   CHECK_FALSE(traps_after_many_stops());
+}
+
+TEST_CASE("the program's own handler gets every SIGSEGV but those of the traps") {
+  static volatile std::sig_atomic_t calls;
+  const FaultAction handled{[](int) { calls = calls + 1; }};
+  const OwnTraps traps{true};
+  traps_after_many_stops();
+  const volatile std::uint64_t ticks = __rdtsc();
+  std::raise(SIGSEGV);
+  CHECK((ticks != 0 && calls == 1));
 }
 
 TEST_CASE("a real SIGSEGV ends a process whose supervisor has traps") {
@@ -86,7 +95,7 @@ TEST_CASE("a real SIGSEGV ends a process whose supervisor has traps") {
       alarm(20);
       prctl(PR_SET_DUMPABLE, 0);
       const FaultAction by_default{SIG_DFL};
-      const OwnTraps traps;
+      const OwnTraps traps{true};
       traps_after_many_stops();
       if (is_sent) std::raise(SIGSEGV);
       if (!is_sent) asm volatile("hlt");  // It faults as the traps do.
@@ -98,10 +107,10 @@ TEST_CASE("a real SIGSEGV ends a process whose supervisor has traps") {
   }
 }
 
-TEST_CASE("a replay gives SIGSEGV its default action back") {
-  const Recorded recorded = record_guest("fork_tree");
+TEST_CASE("a recording and a replay give SIGSEGV its default action back") {
   const FaultAction by_default{SIG_DFL};
-  check_replays(recorded);
+  const Recorded recorded = record_guest("fork_tree", {.may_handle_sigsegv = true});
+  CHECK(must(replay(recorded.log, {.may_handle_sigsegv = true})).verdict == Verdict::kFaithful);
   CHECK((std::signal(SIGSEGV, SIG_DFL) == SIG_DFL));
 }
 

@@ -78,8 +78,9 @@ TEST_CASE("of several streams that diverge, the one with the lowest event is rep
 }
 
 TEST_CASE("a call is checked when it is entered") {
-  const auto log = with_changed<item::EnterCall>(record_guest("fork_tree"),
-                                                 [](item::EnterCall& entry) { ++entry.chain; });
+  const Recorded recorded = record_guest("fork_tree");
+  const auto log =
+      with_changed<item::EnterCall>(recorded, [](item::EnterCall& entry) { ++entry.chain; });
   CHECK(divergence_of(log).kind == "data");
 }
 

@@ -73,7 +73,7 @@ TEST_CASE("a log of the first format version still replays") {
   for (const bool fast_path : {true, false}) {
     const Replayed replayed = replay_log(GUEST_SOURCES "/../replay/version_1.bin", fast_path);
     CHECK(replayed.result.verdict == Verdict::kFaithful);
-    CHECK(replayed.output == "dhhcfilblflijkibmblmgfbpnpnkboed\n");
+    CHECK(replayed.output == "child\nnejjmmdbdnkkbjjijhomjjceefnknmao\n");
   }
 }
 

@@ -10,13 +10,14 @@
 #include <optional>
 
 #include "base/descriptor.h"
+#include "base/steady_clock.h"
 #include "tracer/control/launch.h"
 
 namespace drec {
 
 class Alarm {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Clock = SteadyClock;
   static constexpr Clock::time_point kNever = Clock::time_point::max();
 
   // Makes it ring no later than `when`. It costs nothing until it is first needed.

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <set>
 
+#include "base/steady_clock.h"
 #include "hashcheck/page_hashes.h"
 #include "tracer/control/file_mappings.h"
 #include "tracer/control/guest_runtime.h"
@@ -76,7 +77,7 @@ class AddressSpace {
   std::set<FileId> open_files;
 
  private:
-  using Clock = std::chrono::steady_clock;
+  using Clock = SteadyClock;
 
   Recorder& recorder_;
   std::atomic<LiveTid> task_;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/process_maps.h"
 #include "base/text.h"
+#include "base/x86_64/own_traps.h"
 #include "tracer/record/task_state.h"
 
 namespace drec {
@@ -51,6 +52,7 @@ void ClosingTime::note_first_process_ended() {
 Clock::time_point ClosingTime::keep(Recorder& recorder, Clock::time_point now) {
   if (next_question_ && now >= *next_question_) {
     next_question_ = now + kBetweenQuestions;
+    OwnTraps::lift();
     const bool may_linger = !options_.on_linger || options_.on_linger();
     if (!may_linger && !recorder.is_closing) deadline_ = now;
   }

@@ -4,13 +4,14 @@
 #include <chrono>
 #include <optional>
 
+#include "base/steady_clock.h"
 #include "tracer/record/recorder.h"
 
 namespace drec {
 
 class ClosingTime {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Clock = SteadyClock;
 
   explicit ClosingTime(const RecordOptions& options);
 

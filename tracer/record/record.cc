@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/x86_64/own_traps.h"
 #include "drec/drec.h"
 #include "tracer/control/launch.h"
 #include "tracer/control/supervisor_thread.h"
@@ -65,6 +66,7 @@ Result<Recording> launch_and_record(const RecordOptions& options, const LaunchOp
                         {.max_size = options.max_size, .on_failure = [&] { guest.child.kill(); }}));
   if (options.on_start) options.on_start(raw(guest.child.pid()));
 
+  const OwnTraps own_traps{options.may_handle_sigsegv};
   Supervisor supervisor{*log, options, guest.child};
   Recording recording{file.path, supervisor.run(std::move(guest.task))};
   recording.events = supervisor.events();

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/overloaded.h"
+#include "base/x86_64/own_traps.h"
 #include "tracer/control/pending_signals.h"
 #include "tracer/record/domains/preemption.h"
 #include "tracer/record/domains/priority_futexes.h"
@@ -46,6 +47,7 @@ Result<bool> obey_job_control(StoppedGuest& guest, int signal) {
   // If it was interrupted, it may only be telling of the same stop again.
   const bool is_news = !std::exchange(task.process->is_stopped, true);
   if (is_news && task.process->pid == guest.recorder.first_process && guest.recorder.on_stop) {
+    OwnTraps::lift();
     guest.recorder.on_stop(signal);
   }
   if (can_spare_turn) task.idle_from = Domain::Clock::now();
@@ -116,6 +118,7 @@ Result<> resume_or_yield(StoppedGuest& guest, int signal) {
   if (call == nullptr || call->row->handling != Handling::kAffinity) {
     guest.recorder.cores.note_stop(task.tid, &domain);
   }
+  OwnTraps::note_stop(guest.space.cpuid_faulting);
   // Resuming would take it past its Exiting stop, and others would see it die at any moment.
   if (is_shared(domain) && guest.stopped.was_killed()) return {};
   DREC_TRY(std::move(guest.stopped).resume(next_stop_for(task), signal));

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "base/x86_64/own_traps.h"
 #include "logformat/log_writer.h"
 
 namespace drec {
@@ -20,6 +21,7 @@ class Warnings {
     if (given_.size() > kMost || !given_.insert(text).second) return;
     const std::string& given = given_.size() > kMost ? "further warnings are left out" : text;
     log_.warn(given);
+    OwnTraps::lift();
     if (listener_) listener_(given);
   }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "base/steady_clock.h"
 
 namespace drec {
 
@@ -17,7 +18,7 @@ class AddressSpace;
 struct RecordedTask;
 
 struct Domain : std::enable_shared_from_this<Domain> {
-  using Clock = std::chrono::steady_clock;
+  using Clock = SteadyClock;
 
   std::vector<AddressSpace*> spaces;
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 
+#include "base/steady_clock.h"
 #include "tracer/control/file_mappings.h"
 #include "tracer/record/mapped_files.h"
 
@@ -14,7 +15,7 @@ namespace drec {
 
 class Outsiders {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Clock = SteadyClock;
 
   // On the supervisor's thread.
   explicit Outsiders(Warnings& warnings);

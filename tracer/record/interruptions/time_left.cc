@@ -1,6 +1,7 @@
 #include "tracer/record/interruptions/time_left.h"
 
 #include "base/error.h"
+#include "base/steady_clock.h"
 
 namespace drec {
 namespace {
@@ -43,9 +44,8 @@ std::optional<Countdown> find_countdown(const StoppedGuest& guest, const InCall&
 }  // namespace
 
 std::timespec monotonic_time() {
-  std::timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now;
+  const long now = SteadyClock::now().time_since_epoch() / std::chrono::nanoseconds{1};
+  return {now / kNanosecondsPerSecond, now % kNanosecondsPerSecond};
 }
 
 Result<bool> shorten_timeout(StoppedGuest& guest, InCall& call) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/steady_clock.h"
 #include "tracer/control/code/x86_64/live_code.h"
 #include "tracer/record/address_space.h"
 
@@ -15,7 +16,7 @@ namespace drec {
 
 class Approach {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Clock = SteadyClock;
 
   // Until `start` the task simply runs.
   explicit Approach(Clock::time_point start) : wake_(start) {}

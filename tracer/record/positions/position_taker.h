@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/cpu_clock.h"
+#include "base/steady_clock.h"
 #include "hashcheck/running_digest.h"
 #include "tracer/control/task.h"
 #include "tracer/record/positions/memory_sample.h"
@@ -15,7 +16,7 @@ class AddressSpace;
 
 class PositionTaker {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Clock = SteadyClock;
 
   explicit PositionTaker(AddressSpace& space) : space_(space) {}
 

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdint>
 
+#include "base/steady_clock.h"
 #include "preload/respite.h"
 #include "tracer/record/signals/signal_actions.h"
 
@@ -13,7 +14,7 @@ namespace drec {
 
 class SignalStorm {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Clock = SteadyClock;
 
   // `has_run` says whether the task has run any instruction since its last event.
   void note_signal(LiveTid task, const siginfo_t& info, SignalEffect effect, bool has_run);

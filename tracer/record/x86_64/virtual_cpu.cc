@@ -1,4 +1,5 @@
 #include "tracer/record/x86_64/virtual_cpu.h"
+#include "base/x86_64/own_traps.h"
 
 #include <cpuid.h>
 
@@ -46,6 +47,7 @@ constexpr HiddenFeature kHiddenFeatures[] = {
 };
 
 void execute_cpuid(Instruction& cpuid) {
+  OwnTraps::lift();
   __cpuid_count(cpuid.leaf, cpuid.subleaf, cpuid.eax, cpuid.ebx, cpuid.ecx, cpuid.edx);
   for (const HiddenFeature& feature : kHiddenFeatures) {
     if (feature.leaf == cpuid.leaf && feature.subleaf.value_or(cpuid.subleaf) == cpuid.subleaf) {
@@ -73,6 +75,7 @@ void recall_cpuid(Instruction& cpuid) {
 }  // namespace
 
 void execute_for_guest(Instruction& instruction) {
+  if (instruction.kind != Instruction::Kind::kCpuid) OwnTraps::lift();
   switch (instruction.kind) {
     case Instruction::Kind::kRdtsc:
       asm volatile("rdtsc" : "=a"(instruction.eax), "=d"(instruction.edx));
