@@ -128,7 +128,7 @@ Result<> adopt_child(StoppedGuest& guest, LiveTid child_tid) {
   }
   if (request.has(CLONE_VFORK)) guest.task.idle_from = Domain::Clock::now();
 
-  const Result<> started =
+  Result<> started =
       first ? start_child(guest, child, first->task, call) : failure("a new task was killed");
   if (!started) {
     if (first && !first->task.was_killed()) return started;
