@@ -7,7 +7,8 @@ set(freestanding -nostdlib -fno-sanitize=all -fno-lto -fno-stack-protector -fcf-
 # -fbuiltin inlines the small copies that XXH3 reads with, and -mtune avoids `rep` for small structs.
 add_executable(drec_runtime
   runtime/x86_64/entry.S runtime/x86_64/string.cc runtime/blocking.cc runtime/handle_call.cc
-  runtime/record_call.cc runtime/replay_call.cc ${PROJECT_SOURCE_DIR}/syscalls/table.cc)
+  runtime/record_call.cc runtime/replay_call.cc runtime/steadying.cc
+  ${PROJECT_SOURCE_DIR}/syscalls/table.cc)
 target_include_directories(drec_runtime PRIVATE ${PROJECT_SOURCE_DIR} ${XxHash_INCLUDE_DIRS})
 target_compile_options(drec_runtime PRIVATE ${freestanding} $<$<COMPILE_LANGUAGE:CXX>:
   -O2 -g -ffreestanding -fbuiltin -mgeneral-regs-only -mtune=skylake

@@ -109,6 +109,7 @@ struct SharedState {
   std::atomic<std::uint64_t> event_limit;
   // Set while other tasks may need the turn. Calls that would block are left to the supervisor.
   std::atomic<bool> takes_turns;
+  bool is_steady;  // Calls that may meet noise are left to the supervisor.
   std::atomic<std::uint32_t> output_access;
   CommittedProgress progress;
   DescriptorClasses descriptors;

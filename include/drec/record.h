@@ -39,6 +39,9 @@ struct RecordOptions {
   std::optional<std::uint64_t> max_size{};
   /// When false, every call stops in the supervisor and no call site is patched.
   bool fast_path = true;
+  /// Removes noise, so that runs of a command are alike: see docs/steady.md. The guest's random
+  /// bytes are then predictable, so it must make no keys.
+  bool steady = false;
   /// Lets drec put a handler of SIGSEGV before the program's own during the call. In a virtual
   /// machine that can make it much faster.
   bool may_handle_sigsegv = false;
@@ -60,6 +63,9 @@ struct Recording {
   Ending ending;
   std::uint64_t events = 0;
   std::uint64_t log_size = 0;
+  /// Of a steady recording: a line for each kind of noise that the guest met and drec could not
+  /// fix.
+  std::vector<std::string> unsteady{};
 };
 
 /// Runs the command to its end. An error means that it never started and that no file changed.

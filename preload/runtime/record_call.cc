@@ -154,6 +154,9 @@ bool may_change_handler(const Call& call) {
       shared_state().task.judged_calls.contains(call.number)) {
     return Next::kLeaveToSupervisor;
   }
+  if (shared_state().is_steady) [[unlikely]] {
+    if (needs_steadying(row, call)) return Next::kLeaveToSupervisor;
+  }
   if (row.handling == Handling::kSignalAction && may_change_handler(call))
     return Next::kLeaveToSupervisor;
   if (const RespiteFrom respite = shared_state().task.respite; respite != RespiteFrom::kNothing)

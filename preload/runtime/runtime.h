@@ -32,6 +32,8 @@ enum class Next : std::uint8_t {
 // A wrong "no" costs only time: the supervisor interrupts the call, and goes on with it.
 bool is_likely_to_block(const Row& row, const Call& call);
 
+bool needs_steadying(const Row& row, const Call& call);
+
 Next begin_recording(CallFrame& frame);
 Next finish_recording(CallFrame& frame);
 Next replay_call(CallFrame& frame);

@@ -1,6 +1,7 @@
 #include "tracer/control/launch.h"
 
 #include <fcntl.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
@@ -65,6 +66,8 @@ ChildFailure become_program(const LaunchOptions& options, char* const* arguments
   } else {
     restore_descriptor_limit();
   }
+  constexpr unsigned kOnlyAsk = 0xffff'ffff;
+  if (options.fixes_layout) personality(personality(kOnlyAsk) | ADDR_NO_RANDOMIZE);
   if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0) return {Step::kCounter, errno};
   execve(options.program.c_str(), arguments, environment);
   return {Step::kExec, errno};

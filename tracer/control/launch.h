@@ -43,6 +43,8 @@ struct LaunchOptions {
   bool isolated = false;
   // Its offspring are traced too, and all stop when they exit.
   bool follows_tree = false;
+  // Without address randomisation, if the system allows that.
+  bool fixes_layout = false;
 };
 
 struct Launched {

@@ -1,6 +1,7 @@
 // A call that the supervisor runs for a task.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <optional>
@@ -56,6 +57,11 @@ struct Pieces {
   std::uint64_t wanted = 0;  // Natively the call would not return with less.
   std::uint64_t asked = 0;   // Of the piece that is under way.
   bool to_socket = false;
+  std::optional<std::int64_t> last_result{};  // Of the latest piece.
+
+  // See steady/short_transfers.h.
+  bool is_optional = false;  // Natively the call would have returned already.
+  std::optional<std::chrono::steady_clock::time_point> give_up_at{};
 };
 
 // What the supervisor keeps in order to go on with a call. See continuation.h.

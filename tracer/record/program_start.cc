@@ -20,6 +20,7 @@
 #include "tracer/record/guest_files.h"
 #include "tracer/record/new_code.h"
 #include "tracer/record/signals/signal_delivery.h"
+#include "tracer/record/steady/beginnings.h"
 #include "tracer/record/tasks/membership.h"
 
 namespace drec {
@@ -151,6 +152,7 @@ Result<> start_program(Recorder& recorder, RecordedTask& task, StoppedTask& stop
   StoppedGuest guest{recorder, task, space, stopped};
   DREC_TRY(set_traps(guest, maps));
   warn_about_lost_privilege(guest, path);
+  if (task.steady) DREC_TRY(steady_program(guest));
 
   wait_for_ended_streams(recorder, space);
   const RecordedTid id = recorded(task.tid);

@@ -70,6 +70,7 @@ Result<Recording> launch_and_record(const RecordOptions& options, const LaunchOp
   Supervisor supervisor{*log, options, guest.child};
   Recording recording{file.path, supervisor.run(std::move(guest.task))};
   recording.events = supervisor.events();
+  recording.unsteady = supervisor.unsteady();
   if (const Result<std::uint64_t> size = log->finish(recording.ending)) {
     recording.log_size = *size;
   } else {
@@ -93,6 +94,7 @@ Result<Recording> record(const RecordOptions& options) {
   how.directory = options.directory;
   how.descriptors = options.descriptors;
   how.follows_tree = true;
+  how.fixes_layout = options.steady;
   pthread_sigmask(SIG_SETMASK, nullptr, &how.blocked_signals);
   return run_on_supervisor_thread<Recording>([&] { return launch_and_record(options, how); });
 }

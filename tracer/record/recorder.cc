@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "tracer/record/domains/turns.h"
+#include "tracer/record/steady/steady_state.h"
 #include "tracer/record/task_state.h"
 
 namespace drec {
@@ -26,6 +27,7 @@ Recorder::Recorder(LogWriter& writer, const RecordOptions& options, LiveTid firs
       fast_path(options.fast_path),
       on_stop(options.on_stop),
       first_process(first),
+      steady(options.steady ? std::make_unique<SteadyRecording>() : nullptr),
       warnings(writer, options.on_warning),
       files(writer, warnings),
       outputs(options.descriptors),

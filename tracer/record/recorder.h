@@ -21,6 +21,8 @@
 
 namespace drec {
 
+struct SteadyRecording;
+
 // The supervisor changes it, and the ticker looks at it.
 class LiveSpaces {
  public:
@@ -49,6 +51,7 @@ struct Recorder {
   const bool fast_path;
   const std::function<void(int signal)> on_stop;
   const LiveTid first_process;
+  const std::unique_ptr<SteadyRecording> steady;  // Null unless that was asked for.
   Warnings warnings;
   MappedFiles files;
   Outsiders outsiders{warnings};

@@ -13,6 +13,7 @@
 #include "tracer/record/interruptions/continuation.h"
 #include "tracer/record/remote_sink.h"
 #include "tracer/record/signals/signal_delivery.h"
+#include "tracer/record/steady/steady_calls.h"
 
 namespace drec {
 namespace {
@@ -84,6 +85,7 @@ Result<> plan(StoppedGuest& guest, InCall& call) {
   }
   call.plan = DREC_TRY(plan_call(guest, *call.row, call.record.head.call, call.site));
   if (call.plan.repeats) return {};
+  if (guest.task.steady) steady_plan(guest, call);
   if (call.plan.channel && !guest.recorder.output_order.begin(*call.plan.channel)) {
     call.plan = pass_time(guest.task);  // Another task is writing there.
     return {};
@@ -127,6 +129,7 @@ Result<> log_call_and_consequences(StoppedGuest& guest, InCall& call, std::int64
 Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
   guest.task.activity = InGuest{};
   guest.space.stream.reclaim_buffer();
+  if (guest.task.steady) result = steady_result(guest, call, result);
   // Job control may have made it let go of the output, so its place is settled only now.
   if (is_output(call.plan.payload) && !call.output &&
       guest.recorder.output_order.begin(call.plan.payload)) {
@@ -240,7 +243,7 @@ Result<> outlast_unseen_signal(StoppedGuest& guest, SignalEffect effect,
   }
   InCall* woken = std::get_if<InCall>(&guest.task.activity);
   if (woken == nullptr || !woken->interruption) return {};
-  if (effect == SignalEffect::kStops) return finish_if_ended(guest, follow_stop(*woken));
+  if (effect == SignalEffect::kStops) return finish_if_ended(guest, follow_stop(guest, *woken));
   return finish_if_ended(guest, DREC_TRY(go_on_with_call(guest, *woken)));
 }
 

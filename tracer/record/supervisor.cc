@@ -11,6 +11,8 @@
 #include "base/ticker.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/signals/signal_hold.h"
+#include "tracer/record/steady/short_transfers.h"
+#include "tracer/record/steady/steady_state.h"
 #include "tracer/record/stop_handling.h"
 #include "tracer/record/tasks/births.h"
 #include "tracer/record/tasks/departures.h"
@@ -60,8 +62,13 @@ std::uint64_t Supervisor::events() const {
   return events;
 }
 
+std::vector<std::string> Supervisor::unsteady() const {
+  return recorder_.steady ? recorder_.steady->noise.lines() : std::vector<std::string>{};
+}
+
 Result<Ending> Supervisor::supervise(StoppedTask first) {
   RecordedTask& task = add_task(recorder_, first_task(first.tid(), recorder_.new_stream()));
+  if (recorder_.steady) task.steady = std::make_shared<SteadyTask>();
   const auto ticker = DREC_TRY(Ticker::start(Clock::now() + CorePlacement::kTick, [this] {
     recorder_.cores.tick();
     recorder_.spaces.tick();
@@ -188,6 +195,7 @@ Clock::time_point Supervisor::keep_deadlines() {
   const Clock::time_point now = Clock::now();
   Clock::time_point next =
       std::min(closing_.keep(recorder_, now), recorder_.outsiders.keep_watch(now));
+  if (recorder_.steady) next = std::min(next, keep_patience(recorder_, now));
   for (Domain* domain : recorder_.domains) {
     if (domain->holder == nullptr || domain->is_frozen) continue;
     next = std::min(next, keep_slice(recorder_, *domain, now));

@@ -20,6 +20,7 @@ class Supervisor {
   Ending run(StoppedTask first);
 
   std::uint64_t events() const;
+  std::vector<std::string> unsteady() const;
 
  private:
   Result<Ending> supervise(StoppedTask first);

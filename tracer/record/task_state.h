@@ -18,6 +18,8 @@
 
 namespace drec {
 
+struct SteadyTask;
+
 // A task is InCall, or in one of these five states.
 
 // It runs its own code, or the runtime.
@@ -120,6 +122,7 @@ struct RecordedTask {
   std::optional<Respite> respite{};
   SignalStorm storm{};
   std::minstd_rand chance{};
+  std::shared_ptr<SteadyTask> steady{};  // Null unless the recording is steady.
 
   // See turns.h.
   std::optional<Parked> parked{};

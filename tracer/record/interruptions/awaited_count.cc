@@ -117,6 +117,10 @@ Result<std::uint64_t> awaited_count(StoppedGuest& guest, const InCall& call,
   return 0;
 }
 
+Result<bool> is_on_stream_socket(StoppedGuest& guest, const InCall& call) {
+  return DREC_TRY(socket_option(guest, descriptor_of(call), SO_TYPE)) == SOCK_STREAM;
+}
+
 std::uint32_t transfer_flags(const InCall& call) {
   const std::uint8_t argument = call.row->partial.flags_argument;
   return argument == rows::kNoArgument ? 0

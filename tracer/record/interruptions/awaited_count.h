@@ -11,6 +11,9 @@ namespace drec {
 Result<std::uint64_t> awaited_count(StoppedGuest& guest, const InCall& call,
                                     std::uint64_t requested);
 
+// Makes the task run a call of drec's.
+Result<bool> is_on_stream_socket(StoppedGuest& guest, const InCall& call);
+
 // The MSG_* or SPLICE_F_* flags of a call with a partial result.
 std::uint32_t transfer_flags(const InCall& call);
 

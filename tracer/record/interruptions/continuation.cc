@@ -12,6 +12,7 @@
 #include "tracer/record/interruptions/awaited_count.h"
 #include "tracer/record/interruptions/rest_of_call.h"
 #include "tracer/record/interruptions/time_left.h"
+#include "tracer/record/steady/short_transfers.h"
 
 namespace drec {
 namespace {
@@ -62,9 +63,10 @@ bool may_be_woken_unseen(const StoppedGuest& guest, const InCall& call, std::int
   const Continuation& state = call.continuation;
   if (result < 0 && state.times_woken_unseen == kMostTimes) return false;
   if (guest.task.stops_in_doubt > 0 || state.was_shortened) return true;
-  const bool wants_all = call.row->operands[0].is_payload ||
-                         call.row->partial.kind != rows::PartialResult::Kind::kBytes ||
-                         (transfer_flags(call) & MSG_WAITALL) != 0;
+  const bool moves_bytes = call.row->partial.kind == rows::PartialResult::Kind::kBytes;
+  if (guest.task.steady && (result < 0 || moves_bytes)) return true;  // Whatever has ended it.
+  const bool wants_all =
+      call.row->operands[0].is_payload || !moves_bytes || (transfer_flags(call) & MSG_WAITALL) != 0;
   return guest.task.process->threads.size() > 1 && (result < 0 || wants_all);
 }
 
@@ -93,12 +95,20 @@ Result<CallEnd> issue_next_piece(StoppedGuest& guest, InCall& call) {
   const std::optional<Call> piece = next_piece(guest, call);
   if (!piece) return call.interruption;
   call.issued = *piece;
+  if (call.continuation.pieces->is_optional) start_patience(guest, call);
   DREC_TRY(issue_again(guest, call, ignored_signals(guest)));
   return kGoesOn;
 }
 
 Result<CallEnd> follow_piece(StoppedGuest& guest, InCall& call, std::int64_t result) {
   Pieces& pieces = *call.continuation.pieces;
+  pieces.give_up_at.reset();
+  if (is_waiting_for_room(call)) return hold_in_doubt(guest, call, *call.interruption);
+  pieces.last_result = result;
+  if (result == -EAGAIN && guest.task.steady && wait_for_room(guest, call)) {
+    DREC_TRY(issue_again(guest, call, ignored_signals(guest)));
+    return kGoesOn;
+  }
   if (result > 0) DREC_TRY(count_piece(guest, call, result));
   call.interruption = pieces.done;
   if (pieces.done >= pieces.wanted) return call.interruption;
@@ -214,6 +224,7 @@ Result<CallEnd> go_on_with_call(StoppedGuest& guest, InCall& call) {
   DREC_TRY(prepare_to_sleep(guest, *call.row));
   if (*call.interruption > 0) {
     DREC_TRY(plan_pieces(guest, call));
+    if (guest.task.steady) DREC_TRY(complete_short_read(guest, call));
     return issue_next_piece(guest, call);
   }
   state.has_failed |= call.interruption == -EINTR;
@@ -221,8 +232,8 @@ Result<CallEnd> go_on_with_call(StoppedGuest& guest, InCall& call) {
   return kGoesOn;
 }
 
-CallEnd follow_stop(InCall& call) {
-  if (!is_restart(*call.interruption)) return call.interruption;
+CallEnd follow_stop(const StoppedGuest& guest, InCall& call) {
+  if (!is_restart(*call.interruption)) return guest.task.steady ? kGoesOn : call.interruption;
   Continuation& state = call.continuation;
   state.countdown.reset();  // The time-outs of ppoll and pselect stand still meanwhile.
   if (state.stage != Stage::kEntering) state.stage = Stage::kStopped;

@@ -33,8 +33,8 @@ Result<CallEnd> follow_return(StoppedGuest& guest, InCall& call, std::int64_t re
 // These two are for a call with an `interruption`.
 // An ignored signal has come. The task may be made to run, which drops the signal.
 Result<CallEnd> go_on_with_call(StoppedGuest& guest, InCall& call);
-// A signal that stops the guest has come. That wakes a call natively too.
-CallEnd follow_stop(InCall& call);
+// A signal that stops the guest has come. That wakes a call natively too, but not a steady one.
+CallEnd follow_stop(const StoppedGuest& guest, InCall& call);
 
 // Before the task leaves the call.
 Result<> restore_own_mask(StoppedGuest& guest, InCall& call);

@@ -64,18 +64,6 @@ std::uint64_t size_of(const Iovecs& buffers) {
   return size;
 }
 
-std::uint64_t requested_count(const StoppedGuest& guest, const InCall& call) {
-  const rows::PartialResult& partial = call.row->partial;
-  if (partial.kind == Kind::kSpliced) {
-    return rows::at_most(call.planned().args[partial.count_argument], rows::kMaxTransfer);
-  }
-  if (partial.kind == Kind::kMessages) {
-    return std::min(rows::items_in_argument(data_of(call).extent, call.planned()),
-                    rows::kMaxIovecs);
-  }
-  return size_of(buffers_of(guest, call));
-}
-
 // The bytes from `from` to `to`, or as many of them as fit in a piece.
 Iovecs slice(const Iovecs& buffers, std::uint64_t from, std::uint64_t to) {
   Iovecs part;
@@ -188,6 +176,18 @@ Result<> pass_on_control(StoppedGuest& guest, const InCall& call) {
 }
 
 }  // namespace
+
+std::uint64_t requested_count(const StoppedGuest& guest, const InCall& call) {
+  const rows::PartialResult& partial = call.row->partial;
+  if (partial.kind == Kind::kSpliced) {
+    return rows::at_most(call.planned().args[partial.count_argument], rows::kMaxTransfer);
+  }
+  if (partial.kind == Kind::kMessages) {
+    return std::min(rows::items_in_argument(data_of(call).extent, call.planned()),
+                    rows::kMaxIovecs);
+  }
+  return size_of(buffers_of(guest, call));
+}
 
 bool is_partial(const StoppedGuest& guest, const InCall& call, std::int64_t result) {
   return call.row->partial.kind != Kind::kNone && result > 0 &&

@@ -7,6 +7,9 @@
 
 namespace drec {
 
+// What the call was asked to move, in the unit of its result.
+std::uint64_t requested_count(const StoppedGuest& guest, const InCall& call);
+
 // Whether `result` counts some, but not all, of what the call was asked to move.
 bool is_partial(const StoppedGuest& guest, const InCall& call, std::int64_t result);
 

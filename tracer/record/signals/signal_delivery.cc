@@ -8,6 +8,7 @@
 #include "tracer/control/x86_64/event_hashes.h"
 #include "tracer/control/x86_64/xsave.h"
 #include "tracer/record/signals/signal_hold.h"
+#include "tracer/record/steady/unfixed_sources.h"
 #include "tracer/record/supervised_call.h"
 #include "tracer/record/x86_64/signal_frame.h"
 
@@ -26,6 +27,7 @@ Result<int> end_by(StoppedGuest& guest, int signal) {
 Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
   const int number = info.si_signo;
   if (number == SIGKILL) return end_by(guest, number);  // It shows only in the exit.
+  if (guest.task.steady && origin == Origin::kSent) note_signal(guest, info);
   const Registers registers = DREC_TRY(guest.stopped.registers());
   const ExtendedRegisters extended = DREC_TRY(read_extended_registers(guest.stopped));
   const GuestAddress address = origin == Origin::kFault ? fault_address(info) : GuestAddress{};

@@ -10,6 +10,7 @@
 #include "tracer/record/domains/preemption.h"
 #include "tracer/record/signals/signal_delivery.h"
 #include "tracer/record/signals/signal_hold.h"
+#include "tracer/record/steady/x86_64/steady_instructions.h"
 #include "tracer/record/supervised_call.h"
 #include "tracer/record/x86_64/virtual_cpu.h"
 
@@ -93,6 +94,7 @@ void record_instruction(StoppedGuest& guest, TrappedInstruction trapped,
     guest.recorder.cores.share(guest.task.tid, guest.space.domain.get());
   }
   execute_for_guest(instruction);
+  if (guest.task.steady) steady_instruction(guest, instruction);
   guest.space.stream.append_event(instruction, hash_instruction(instruction, registers));
   guest.stopped.set_registers(after_instruction(registers, trapped));
 }

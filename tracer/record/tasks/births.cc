@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "tracer/record/domains/turns.h"
+#include "tracer/record/steady/beginnings.h"
 #include "tracer/record/supervised_call.h"
 #include "tracer/record/tasks/fork_advice.h"
 #include "tracer/record/tasks/membership.h"
@@ -42,6 +43,7 @@ RecordedTask& add_child(StoppedGuest& guest, LiveTid tid, const CloneRequest& re
   child.filter = parent.filter;
   child.guest_filter = parent.guest_filter;
   if (request.has(CLONE_CHILD_CLEARTID)) child.clear_tid = request.child_word;
+  if (parent.steady) child.steady = steady_child(guest, tid, request.flags);
   guest.recorder.cores.inherit(parent.tid, tid);
   return add_task(guest.recorder, std::move(child));
 }

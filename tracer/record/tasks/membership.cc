@@ -29,6 +29,7 @@ AddressSpace& begin_space(Recorder& recorder, RecordedTask& task, RemoteMemory m
                                               std::move(memory), std::move(runtime));
   if (starting.origin) space->wait_for(*starting.origin);
 
+  space->runtime.shared().is_steady = recorder.steady != nullptr;
   DescriptorClasses& classes = space->runtime.shared().descriptors;
   classes = *recorder.watched;
   if (const auto own_memory = identity_of_own_memory(*space)) classes.watch(*own_memory);
