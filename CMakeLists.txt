@@ -25,13 +25,14 @@ add_subdirectory(hashcheck)
 add_subdirectory(preload)
 add_subdirectory(tracer)
 add_subdirectory(replayer)
+add_subdirectory(workflows)
 
 # What clients link. They see include/ and nothing else.
 add_library(drec_library INTERFACE)
 add_library(drec::drec ALIAS drec_library)
 target_include_directories(drec_library INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(drec_library INTERFACE cxx_std_20)
-target_link_libraries(drec_library INTERFACE $<LINK_ONLY:drec_record> $<LINK_ONLY:drec_replayer>)
+target_link_libraries(drec_library INTERFACE $<LINK_ONLY:drec_workflows> $<LINK_ONLY:drec_compiler>)
 
 add_subdirectory(cli)
 

@@ -13,14 +13,29 @@
 namespace drec::cli {
 namespace {
 
+using Operands = Command::Operands;
+
+std::string_view usage_of(Operands operands) {
+  switch (operands) {
+    case Operands::kGuest:
+      return "[--] COMMAND [ARG...]";
+    case Operands::kCompiler:
+      return "COMPILER [ARG...]";
+    case Operands::kLog:
+      return "[LOG]";
+    case Operands::kTwoLogs:
+      break;
+  }
+  return "A B";
+}
+
 class HelpLayout final : public CLI::Formatter {
  public:
   explicit HelpLayout(const Command& command) : command_(command) { column_width(27); }
 
   std::string make_usage(const CLI::App*, std::string) const override {
-    const bool runs_guest = command_.operands == Command::Operands::kGuest;
     return fmt::format("\nUsage: drec {} [OPTION...] {}\n", command_.name,
-                       runs_guest ? "[--] COMMAND [ARG...]" : "[LOG]");
+                       usage_of(command_.operands));
   }
 
   std::string make_option_opts(const CLI::Option* option) const override {
@@ -71,9 +86,13 @@ void add_option(CLI::App& app, const Option& option) {
 
 std::vector<Option> shared_options(const Command& command, ParsedWords& parsed) {
   std::vector<Option> options;
-  if (command.operands == Command::Operands::kLog) {
+  if (command.operands == Operands::kLog) {
     options.push_back({"LOG", "FILE", "By default, the newest *.drec in this folder",
                        store(parsed.arguments.log, parse_path)});
+  }
+  if (command.operands == Operands::kTwoLogs) {
+    options.push_back({"A", "FILE", "One log", store(parsed.arguments.log, parse_path)});
+    options.push_back({"B", "FILE", "The other", store(parsed.arguments.other_log, parse_path)});
   }
   if (command.role == Command::Role::kJudges) {
     options.push_back({"--json", "", "Print the result as JSON", set(parsed.arguments.json, true)});
@@ -91,7 +110,8 @@ Error usage_error(const Command& command, std::string_view what) {
 
 Result<ParsedWords> parse_words(const Command& command, std::span<const std::string> words) {
   ParsedWords parsed;
-  const bool runs_guest = command.operands == Command::Operands::kGuest;
+  const bool runs_guest =
+      command.operands == Operands::kGuest || command.operands == Operands::kCompiler;
   if (runs_guest) {
     auto guest = words.subspan(count_own_words(command, words));
     words = words.first(words.size() - guest.size());
@@ -116,12 +136,17 @@ Result<ParsedWords> parse_words(const Command& command, std::span<const std::str
     return usage_error(command, error.what());
   }
   if (runs_guest && parsed.arguments.guest.empty()) {
-    return usage_error(command, "name a command to run");
+    return usage_error(command, command.operands == Operands::kGuest ? "name a command to run"
+                                                                     : "name a compiler");
+  }
+  if (command.operands == Operands::kTwoLogs && parsed.arguments.other_log.empty()) {
+    return usage_error(command, "name two logs");
   }
   return parsed;
 }
 
 bool asks_for_json(const Command& command, std::span<const std::string> words) {
+  if (command.operands == Operands::kGuest) words = words.first(count_own_words(command, words));
   const auto end = std::ranges::find(words, "--");
   return command.role == Command::Role::kJudges && std::find(words.begin(), end, "--json") != end;
 }

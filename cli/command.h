@@ -18,7 +18,7 @@ inline constexpr int kStatusNotExecutable = 126;
 inline constexpr int kStatusNotFound = 127;
 
 // Commands that judge.
-inline constexpr int kStatusDiverged = 1;
+inline constexpr int kStatusFound = 1;
 inline constexpr int kStatusCannotJudge = 2;
 inline constexpr int kStatusTruncated = 3;
 
@@ -32,14 +32,15 @@ struct Option {
 
 // What the command line holds besides the command's own options.
 struct Arguments {
-  std::filesystem::path log;       // With Operands::kLog.
-  std::vector<std::string> guest;  // With Operands::kGuest.
+  std::filesystem::path log;        // With Operands::kLog and kTwoLogs.
+  std::filesystem::path other_log;  // With the latter.
+  std::vector<std::string> guest;   // With Operands::kGuest and kCompiler.
   bool json = false;
 };
 
 struct Command {
   enum class Role { kStandsInForGuest, kJudges };  // Those that judge take --json.
-  enum class Operands { kGuest, kLog };
+  enum class Operands { kGuest, kCompiler, kLog, kTwoLogs };
 
   std::string name;
   std::string summary;
@@ -75,10 +76,18 @@ inline Option no_fast_path_option(bool& fast_path) {
           set(fast_path, false)};
 }
 
+inline Option steady_option(bool& steady) {
+  return {"--steady", "", "Make runs alike; random bytes are predictable: make no keys",
+          set(steady, true)};
+}
+
 Command record_command();
 Command replay_command();
 Command verify_command();
 Command info_command();
 Command dump_command();
+Command diff_command();
+Command hash_command();
+Command cc_command();
 
 }  // namespace drec::cli

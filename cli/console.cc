@@ -71,6 +71,10 @@ void Console::error(std::string_view text) { write_line(kRed, text); }
 
 void Console::detail(std::string_view text) { write_line(kPlain, fmt::format("  {}", text)); }
 
+void Console::report_unsteady(const std::vector<std::string>& noises) {
+  for (const std::string& noise : noises) warning("not steady: " + noise);
+}
+
 void Console::suggest(std::string_view command, const std::filesystem::path& log) {
   if (quiet_) return;
   const std::filesystem::path no_option = log.native().starts_with('-') ? "." / log : log;

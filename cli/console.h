@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "drec/ending.h"
 #include "drec/replay.h"
@@ -36,6 +37,7 @@ class Console {
   // cannot know whether its last line is finished. Outside a terminal this message may therefore
   // join that line, and it does so alike in a recording and in its replays.
   void report_ending(const Ending& ending);
+  void report_unsteady(const std::vector<std::string>& noises);
 
  private:
   enum class Line { kEmpty, kGuest, kProgress };  // What the cursor's line holds.

@@ -51,6 +51,32 @@ Json json_of(const Divergence& divergence) {
           {"stack", json_of(divergence.stack)}};
 }
 
+Json json_of(const Difference& difference) {
+  Json inputs = Json::array();
+  for (const DifferingInput& input : difference.inputs) {
+    inputs.push_back({{"kind", input.kind},
+                      {"event_a", or_null(input.event_a)},
+                      {"event_b", or_null(input.event_b)},
+                      {"a", input.a},
+                      {"b", input.b}});
+  }
+  const DifferenceSide& a = difference.a;
+  const DifferenceSide& b = difference.b;
+  return {{"kind", difference.kind},
+          {"event_a", a.event},
+          {"event_b", b.event},
+          {"pid_a", a.pid},
+          {"pid_b", b.pid},
+          {"tid_a", a.tid},
+          {"tid_b", b.tid},
+          {"a", a.text},
+          {"b", b.text},
+          {"stack", json_of(a.stack)},
+          {"stack_b", json_of(b.stack)},
+          {"branch", json_of(difference.branch)},
+          {"inputs", inputs}};
+}
+
 // A flat list, since parsers refuse deep nesting.
 Json json_of(const std::vector<ProcessInfo>& tree) {
   Json processes = Json::array();
@@ -125,6 +151,32 @@ std::string json_line(const std::filesystem::path& log, const Replay& replayed) 
                   {"exit_status", exit_status_of(replayed.ending)},
                   {"truncation", null_if_empty(replayed.truncation)},
                   {"divergence", replayed.divergence ? json_of(*replayed.divergence) : Json()}});
+}
+
+std::string json_line(const Diff& compared) {
+  return to_line({{"first_difference",
+                   compared.first_difference ? json_of(*compared.first_difference) : Json()},
+                  {"truncation", null_if_empty(compared.truncation)}});
+}
+
+std::string json_line(const Audit& audit) {
+  Json distinct = Json::array();
+  std::uint64_t runs = 0;
+  for (const HashGroup& group : audit.groups) {
+    runs += group.count;
+    distinct.push_back({{"hash", group.hash},
+                        {"count", group.count},
+                        {"exit_status", group.ending.exit_status()},
+                        {"log", null_if_empty(group.log.native())}});
+  }
+  const bool is_located = audit.first_difference && *audit.first_difference;
+  return to_line({{"hash", audit.groups.front().hash},
+                  {"runs", runs},
+                  {"distinct", distinct},
+                  {"covers", audit.covers},
+                  {"plain_programs", audit.plain_programs},
+                  {"unsteady", audit.unsteady},
+                  {"first_difference", is_located ? json_of(**audit.first_difference) : Json()}});
 }
 
 // Written directly: a log holds millions of events, and a Json object allocates for each key.

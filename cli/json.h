@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <string>
 
+#include "drec/diff.h"
+#include "drec/hash.h"
 #include "drec/log.h"
 #include "drec/replay.h"
 #include "drec/result.h"
@@ -13,6 +15,8 @@ namespace drec::cli {
 std::string json_line(const Error& error);
 std::string json_line(const std::filesystem::path& log, const LogInfo& info);
 std::string json_line(const std::filesystem::path& log, const Replay& replayed);
+std::string json_line(const Diff& compared);
+std::string json_line(const Audit& audit);
 void append_json_line(std::string& lines, const Event& event);
 
 }  // namespace drec::cli

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/arguments.h"
+#include "cli/cc/assembler_step.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/json.h"
@@ -21,7 +22,8 @@ namespace {
 using Words = std::span<const std::string>;
 
 std::vector<Command> all_commands() {
-  return {record_command(), replay_command(), verify_command(), info_command(), dump_command()};
+  return {record_command(), replay_command(), verify_command(), info_command(),
+          dump_command(),   diff_command(),   hash_command(),   cc_command()};
 }
 
 std::string overview(std::span<const Command> commands) {
@@ -122,7 +124,9 @@ int main(int argc, char** argv) try {
   survive_failed_writes();
   Console console{argc > 0 ? argv[0] : "drec"};
   const std::vector<std::string> words{argv + std::min(argc, 1), argv + argc};
-  const drec::Result<int> status = dispatch(words, console);
+  const bool is_assembler = argc > 0 && is_assembler_step(argv[0]);
+  const drec::Result<int> status =
+      is_assembler ? run_assembler_step(words) : dispatch(words, console);
   if (status) return *status;
   console.error(status.error().message);
   return kStatusCannotJudge;

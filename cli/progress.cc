@@ -25,8 +25,9 @@ bool sleep_for(std::chrono::milliseconds time, const std::stop_token& stop) {
 
 }  // namespace
 
-Progress::Progress(std::string activity, Console& console)
+Progress::Progress(std::string activity, Console& console, std::string unit)
     : activity_(std::move(activity)),
+      unit_(std::move(unit)),
       console_(console),
       thread_([this](const std::stop_token& stop) { show_until(stop); }) {}
 
@@ -47,7 +48,7 @@ void Progress::show_until(const std::stop_token& stop) {
     const auto lock = borrow_console();
     std::string text =
         fmt::format("{} for {} s", activity_, (Clock::now() - start) / std::chrono::seconds{1});
-    if (total_ > 0) text += fmt::format(", past event {} of {}", done_.load(), total_.load());
+    if (total_ > 0) text += fmt::format(", past {} {} of {}", unit_, done_.load(), total_.load());
     const bool shown = console_.show_progress(text);
     pause = shown && !console_.is_terminal() ? kBetweenPlainLines : kBetweenUpdates;
   }

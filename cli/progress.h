@@ -1,4 +1,4 @@
-// Showing how far a long replay has come.
+// Showing how far long work has come.
 #pragma once
 
 #include <atomic>
@@ -15,7 +15,8 @@ namespace drec::cli {
 // It has a thread of its own, since a guest may compute for minutes between two events.
 class Progress {
  public:
-  Progress(std::string activity, Console& console);
+  // update() counts in `unit`s.
+  Progress(std::string activity, Console& console, std::string unit = "event");
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -29,6 +30,7 @@ class Progress {
   void show_until(const std::stop_token& stop);
 
   std::string activity_;
+  std::string unit_;
   Console& console_;
   std::mutex mutex_;
   std::atomic<std::uint64_t> done_{0};

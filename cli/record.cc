@@ -85,9 +85,7 @@ Result<Recording> record_and_report(RecordOptions options, Console& console) {
   relay.reset();
   if (recording) console.report_ending(recording->ending);
   for (const std::string& warning : warnings) console.warning(warning);
-  if (recording) {
-    for (const std::string& noise : recording->unsteady) console.warning("not steady: " + noise);
-  }
+  if (recording) console.report_unsteady(recording->unsteady);
   return recording;
 }
 
@@ -164,8 +162,7 @@ Command record_command() {
                store(settings->keep, parse_keep)},
               {"--verify", "", "Replay the log at once; exit 125 if it diverges",
                set(settings->verify, true)},
-              {"--steady", "", "Make runs alike; random bytes are predictable: make no keys",
-               set(options.steady, true)},
+              steady_option(options.steady),
               no_fast_path_option(options.fast_path),
               {"--drop-env", "NAME", "Remove a variable from the guest; may be repeated",
                [&options](const std::string& name) { return drop_variable(name, options); },

@@ -2,15 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "cli/progress.h"
 #include "cli/text.h"
 
 namespace drec::cli {
 namespace {
-
-constexpr std::size_t kMaxFramesShown = 16;
 
 Result<Replay> replay_with_progress(const std::filesystem::path& log, const ReplayOptions& options,
                                     std::string_view activity, Console& console) {
@@ -29,31 +25,12 @@ Result<Replay> replay_with_progress(const std::filesystem::path& log, const Repl
   return replay(log, watched);
 }
 
-std::string describe_frame(const StackFrame& frame) {
-  std::string place = "unknown code";
-  if (frame.file) {
-    place = frame.line ? fmt::format("{}:{}", *frame.file, *frame.line) : *frame.file;
-  } else if (frame.module) {
-    place = frame.offset ? fmt::format("{}+{:#x}", *frame.module, *frame.offset) : *frame.module;
-  }
-  if (!frame.function) return place;
-  const bool has_parameters = frame.function->find('(') != std::string::npos;
-  return fmt::format("{}{} {}", *frame.function, has_parameters ? "" : "()", place);
-}
-
 void report_divergence(const Divergence& divergence, Console& console) {
   console.error(fmt::format("replay diverged at event {} (pid {}, thread {})", divergence.event,
                             divergence.pid, divergence.tid));
   console.detail("recorded  " + divergence.recorded);
   console.detail("replayed  " + divergence.replayed);
-  const std::size_t shown = std::min(divergence.stack.size(), kMaxFramesShown);
-  for (std::size_t depth = 0; depth < shown; ++depth) {
-    console.detail((depth == 0 ? "at " : "from ") + describe_frame(divergence.stack[depth]));
-  }
-  if (shown < divergence.stack.size()) {
-    console.detail(
-        fmt::format("and {} more, which verify --json lists", divergence.stack.size() - shown));
-  }
+  for (const std::string& line : describe_stack(divergence.stack)) console.detail(line);
   if (divergence.likely_cause) console.detail("likely cause: " + *divergence.likely_cause);
 }
 

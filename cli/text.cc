@@ -110,6 +110,31 @@ std::string describe_ending(const Ending& ending) {
   return fmt::format("the recording was aborted: {}", ending.reason);
 }
 
+std::string describe_frame(const StackFrame& frame) {
+  std::string place = "unknown code";
+  if (frame.file) {
+    place = frame.line ? fmt::format("{}:{}", *frame.file, *frame.line) : *frame.file;
+  } else if (frame.module) {
+    place = frame.offset ? fmt::format("{}+{:#x}", *frame.module, *frame.offset) : *frame.module;
+  }
+  if (!frame.function) return place;
+  const bool has_parameters = frame.function->find('(') != std::string::npos;
+  return fmt::format("{}{} {}", *frame.function, has_parameters ? "" : "()", place);
+}
+
+std::vector<std::string> describe_stack(const std::vector<StackFrame>& stack) {
+  constexpr std::size_t kMostShown = 16;
+  std::vector<std::string> lines;
+  for (const StackFrame& frame : stack) {
+    if (lines.size() == kMostShown) {
+      lines.push_back(fmt::format("and {} more, which --json lists", stack.size() - kMostShown));
+      break;
+    }
+    lines.push_back((lines.empty() ? "at " : "from ") + describe_frame(frame));
+  }
+  return lines;
+}
+
 std::string describe_verdict(Verdict verdict) {
   switch (verdict) {
     case Verdict::kFaithful:

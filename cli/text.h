@@ -33,6 +33,12 @@ std::string describe_events(std::uint64_t count);
 // "the guest exited with status 3", and the like.
 std::string describe_ending(const Ending& ending);
 
+// "main() draw.c:14". Not yet harmless.
+std::string describe_frame(const StackFrame& frame);
+
+// "at ...", "from ...", for the innermost frames. Not yet harmless.
+std::vector<std::string> describe_stack(const std::vector<StackFrame>& stack);
+
 // "faithful", "diverged" or "truncated".
 std::string describe_verdict(Verdict verdict);
 

@@ -105,6 +105,12 @@ Result<std::uint64_t> parse_event_number(std::string_view text) {
   return *number;
 }
 
+Result<std::uint64_t> parse_count(std::string_view text) {
+  const auto count = parse_integer<std::uint64_t>(text);
+  if (!count || *count == 0) return bad_value(text, "a whole number above 0");
+  return *count;
+}
+
 Result<int> parse_pid(std::string_view text) {
   const auto pid = parse_integer<int>(text);
   if (!pid || *pid <= 0) return bad_value(text, "a process id");

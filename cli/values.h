@@ -21,6 +21,7 @@ Result<std::optional<std::chrono::nanoseconds>> parse_patience(std::string_view 
 Result<std::uint64_t> parse_size(std::string_view text);
 
 Result<std::uint64_t> parse_event_number(std::string_view text);
+Result<std::uint64_t> parse_count(std::string_view text);
 Result<int> parse_pid(std::string_view text);
 Result<std::filesystem::path> parse_path(std::string_view text);
 

@@ -17,7 +17,7 @@ int status_of(Verdict verdict) {
     case Verdict::kFaithful:
       return 0;
     case Verdict::kDiverged:
-      return kStatusDiverged;
+      return kStatusFound;
     case Verdict::kTruncated:
       break;
   }

@@ -1,8 +1,10 @@
 // A packed record, taken apart.
 #pragma once
 
+#include <cstring>
 #include <vector>
 
+#include "logformat/items.h"
 #include "logformat/packed_record.h"
 
 namespace drec {
@@ -14,6 +16,14 @@ struct DecodedCall {
   RecordOutcome outcome;
   std::vector<Piece> writes;
 };
+
+// For a piece that is a slot.
+inline item::ExecutionHash execution_hash_in(const Piece& piece) {
+  const bool is_path = piece.kind == PieceKind::kPathSlot;
+  item::ExecutionHash hash{is_path ? SlotKind::kPath : SlotKind::kEdges, piece.range.start, {}};
+  std::memcpy(&hash.slot, piece.bytes, sizeof hash.slot);
+  return hash;
+}
 
 // Reads one record, reusing the vectors of `out`. False if it is malformed.
 inline bool decode_call(RecordReader& reader, DecodedCall& out) {

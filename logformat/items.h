@@ -10,6 +10,7 @@
 
 #include "base/address.h"
 #include "base/bytes.h"
+#include "base/hash_slots.h"
 #include "base/ids.h"
 #include "base/x86_64/extended_registers.h"
 #include "base/x86_64/registers.h"
@@ -291,18 +292,25 @@ struct Digest {
   bool operator==(const Digest&) const = default;
 };
 
+// What an execution hash of the current task must be now. A call has that in its record instead.
+struct ExecutionHash {
+  SlotKind kind = SlotKind::kPath;
+  GuestAddress address;
+  HashSlot slot;
+  bool operator==(const ExecutionHash&) const = default;
+};
+
 }  // namespace drec::item
 
 namespace drec {
 
-using Item =
-    std::variant<item::Calls, item::Instruction, item::Signal, item::Exit, item::After,
-                 item::StartProgram, item::LeaveByExec, item::MapMemory, item::UnmapMemory,
-                 item::ProtectMemory, item::RemapMemory, item::DiscardMemory, item::WriteMemory,
-                 item::CpuidSites, item::SetRegisters, item::SetStackLimit, item::PinToCore,
-                 item::OpenFile, item::WriteFile, item::ResizeFile, item::ClearFile,
-                 item::CloseFile, item::Output, item::Digest, item::CpuTime, item::Position,
-                 item::Switch, item::EnterCall, item::StartTask, item::EndTask, item::Fork>;
+using Item = std::variant<
+    item::Calls, item::Instruction, item::Signal, item::Exit, item::After, item::StartProgram,
+    item::LeaveByExec, item::MapMemory, item::UnmapMemory, item::ProtectMemory, item::RemapMemory,
+    item::DiscardMemory, item::WriteMemory, item::CpuidSites, item::SetRegisters,
+    item::SetStackLimit, item::PinToCore, item::OpenFile, item::WriteFile, item::ResizeFile,
+    item::ClearFile, item::CloseFile, item::Output, item::Digest, item::CpuTime, item::Position,
+    item::Switch, item::EnterCall, item::StartTask, item::EndTask, item::Fork, item::ExecutionHash>;
 
 inline std::uint64_t count_events(const Item& item) {
   if (const auto* calls = std::get_if<item::Calls>(&item)) return calls->count;

@@ -72,6 +72,7 @@ struct Item {
     startTask @28 :StartTask;
     endTask @29 :EndTask;
     fork @30 :Fork;
+    executionHash @31 :ExecutionHash;
   }
 }
 
@@ -278,6 +279,17 @@ struct SetStackLimit {
 
 struct PinToCore {
   core @0 :UInt32;
+}
+
+struct ExecutionHash {
+  enum Kind {
+    path @0;
+    edges @1;
+  }
+  kind @0 :Kind;
+  address @1 :UInt64;
+  current @2 :UInt64;
+  beforeReset @3 :UInt64;
 }
 
 struct CpuTime {

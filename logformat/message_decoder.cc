@@ -24,6 +24,8 @@ static_assert(same(item::Signal::Origin::kFault, schema::Signal::Origin::FAULT) 
               same(item::Signal::Origin::kSent, schema::Signal::Origin::SENT));
 static_assert(same(Channel::kStdout, schema::Output::Channel::STANDARD_OUTPUT) &&
               same(Channel::kStderr, schema::Output::Channel::STANDARD_ERROR));
+static_assert(same(SlotKind::kPath, schema::ExecutionHash::Kind::PATH) &&
+              same(SlotKind::kEdges, schema::ExecutionHash::Kind::EDGES));
 static_assert(same(Ending::Kind::kExited, schema::Ending::Kind::EXITED) &&
               same(Ending::Kind::kKilled, schema::Ending::Kind::KILLED) &&
               same(Ending::Kind::kTimedOut, schema::Ending::Kind::TIMED_OUT) &&
@@ -212,6 +214,13 @@ Item get(schema::Digest::Reader in) {
   return out;
 }
 
+std::optional<Item> get(schema::ExecutionHash::Reader in) {
+  if (in.getKind() > schema::ExecutionHash::Kind::EDGES) return std::nullopt;
+  return item::ExecutionHash{static_cast<SlotKind>(in.getKind()),
+                             GuestAddress{in.getAddress()},
+                             {in.getCurrent(), in.getBeforeReset()}};
+}
+
 // Nothing for a kind of item, or an enumerator in it, that a later release added.
 std::optional<Item> get(schema::Item::Reader in) {
   using Kind = schema::Item;
@@ -250,6 +259,8 @@ std::optional<Item> get(schema::Item::Reader in) {
       return item::SetStackLimit{in.getSetStackLimit().getSize()};
     case Kind::PIN_TO_CORE:
       return item::PinToCore{in.getPinToCore().getCore()};
+    case Kind::EXECUTION_HASH:
+      return get(in.getExecutionHash());
     case Kind::CPU_TIME:
       return item::CpuTime{in.getCpuTime().getNanoseconds()};
     case Kind::OPEN_FILE:

@@ -212,6 +212,14 @@ void put(ItemBuilder item, const item::SetStackLimit& in) {
 
 void put(ItemBuilder item, const item::PinToCore& in) { item.initPinToCore().setCore(in.core); }
 
+void put(ItemBuilder item, const item::ExecutionHash& in) {
+  auto out = item.initExecutionHash();
+  out.setKind(static_cast<schema::ExecutionHash::Kind>(in.kind));
+  out.setAddress(in.address.value());
+  out.setCurrent(in.slot.current);
+  out.setBeforeReset(in.slot.before_reset);
+}
+
 void put(ItemBuilder item, const item::CpuTime& in) {
   item.initCpuTime().setNanoseconds(in.nanoseconds);
 }

@@ -1,7 +1,7 @@
 // The record of one system call, as both paths write it and both read it. Compiles freestanding.
 //
 //   record := number  form  argument*  input*  0  check  result  write*  0
-//   input  := tag [address] size [bytes, for kText]
+//   input  := tag [address] size [bytes, for kText and the slots]
 //   write  := tag [address] size bytes
 //
 // `form`, `tag` and 0 are one byte, `check` is two, `result` is a zigzag varint and every other
@@ -13,6 +13,7 @@
 #include <cstdint>
 
 #include "base/address.h"
+#include "base/hash_slots.h"
 #include "base/ids.h"
 #include "syscalls/call.h"
 
@@ -24,17 +25,32 @@ enum class PieceKind : std::uint8_t {
   kText,    // A path or a name: hashed, and stored for people to read.
   kStdout,  // Hashed, not stored, and printed on replay.
   kStderr,
-  kWrite,  // Written by the kernel: stored.
+  kWrite,     // Written by the kernel: stored. The only kind that is no input.
+  kPayload,   // Data for any other file: hashed, not stored.
+  kPathSlot,  // A HashSlot of the calling thread: hashed, and stored.
+  kEdgeSlot,
 };
+
+constexpr PieceKind piece_of(SlotKind kind) {
+  return kind == SlotKind::kPath ? PieceKind::kPathSlot : PieceKind::kEdgeSlot;
+}
+
+constexpr bool is_slot(PieceKind kind) { return kind >= PieceKind::kPathSlot; }
+
+constexpr bool is_stored(PieceKind kind) {
+  return kind == PieceKind::kText || kind == PieceKind::kWrite || is_slot(kind);
+}
 
 constexpr bool is_output(PieceKind kind) {
   return kind == PieceKind::kStdout || kind == PieceKind::kStderr;
 }
 
+constexpr bool is_payload(PieceKind kind) { return is_output(kind) || kind == PieceKind::kPayload; }
+
 struct Piece {
   PieceKind kind = PieceKind::kEnd;
   Range range;
-  const std::uint8_t* bytes = nullptr;  // For kText and kWrite.
+  const std::uint8_t* bytes = nullptr;  // If its kind is stored.
 };
 
 struct RecordHead {
@@ -102,7 +118,7 @@ inline std::uint8_t* put_head(std::uint8_t* out, const RecordHead& head) {
   return out;
 }
 
-// The caller appends the bytes of a kText or kWrite piece.
+// The caller appends the bytes of a stored piece.
 inline std::uint8_t* put_piece(std::uint8_t* out, const RecordHead& head, PieceKind kind,
                                Range range) {
   std::uint8_t base = 0;
@@ -153,7 +169,7 @@ class RecordReader {
     return head_;
   }
 
-  Piece input() { return piece(PieceKind::kInput, PieceKind::kStderr); }
+  Piece input() { return piece(false); }
 
   RecordOutcome outcome() {
     const std::uint8_t low = byte();
@@ -162,7 +178,7 @@ class RecordReader {
     return {check, static_cast<std::int64_t>((zigzag & 1) != 0 ? ~(zigzag >> 1) : zigzag >> 1)};
   }
 
-  Piece write() { return piece(PieceKind::kWrite, PieceKind::kWrite); }
+  Piece write() { return piece(true); }
 
  private:
   Piece reject() {
@@ -198,17 +214,19 @@ class RecordReader {
     return 0;
   }
 
-  Piece piece(PieceKind first, PieceKind last) {
+  Piece piece(bool is_write) {
     const std::uint8_t tag = byte();
     if (tag == 0) return {};
     const auto kind = static_cast<PieceKind>(tag >> packed::kKindShift);
     const std::uint8_t base = tag & packed::kBaseMask;
-    if (kind < first || kind > last) return reject();
+    if (kind == PieceKind::kEnd || kind > PieceKind::kEdgeSlot) return reject();
+    if ((kind == PieceKind::kWrite) != is_write) return reject();
     if (base != packed::kOwnAddress && base >= head_.argument_count) return reject();
     const GuestAddress start{base == packed::kOwnAddress ? varint() : head_.call.args[base]};
     Piece found{kind, {start, varint()}};
     if (malformed_) return {};
-    if (kind == PieceKind::kText || kind == PieceKind::kWrite) {
+    if (is_slot(kind) && found.range.size != sizeof(HashSlot)) return reject();
+    if (is_stored(kind)) {
       if (found.range.size > static_cast<std::uint64_t>(end_ - next_)) return reject();
       found.bytes = next_;
       next_ += found.range.size;

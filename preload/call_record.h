@@ -20,6 +20,7 @@ concept RecordSink = GuestMemory<T> &&
     requires(T sink, const RecordHead& head, Range range, EventHash& hash) {
   sink.put_head(head);
   sink.put_input(head, PieceKind::kInput, range, hash);  // Also adds the bytes to the hash.
+  sink.put_slot(head, PieceKind::kPathSlot, std::uint64_t{}, hash);
   sink.put_outcome(RecordOutcome{});
   sink.put_write(head, range);
   sink.put_end();
@@ -40,7 +41,7 @@ struct WaitStart {
 
 constexpr PieceKind payload_kind(DescriptorClass target) {
   if (target == DescriptorClass::kStdout) return PieceKind::kStdout;
-  return target == DescriptorClass::kStderr ? PieceKind::kStderr : PieceKind::kInput;
+  return target == DescriptorClass::kStderr ? PieceKind::kStderr : PieceKind::kPayload;
 }
 
 // Such an open may cut a mapped file short, so it is left to the supervisor.
@@ -49,12 +50,21 @@ constexpr bool opens_truncating(Handling handling, const Call& call) {
          (handling == Handling::kOpenAt && (call.args[2] & O_TRUNC) != 0);
 }
 
+// How far each slot lies from the thread pointer. 0 until the program has announced it.
+using SlotDistances = BySlotKind<std::uint64_t>;
+
 // Runs before the call, which may overwrite its own inputs. `record.head.call` is already set.
 template <RecordSink Sink>
-void begin_record(OpenRecord& record, const Row& row, const CallRegisters& registers, Sink& sink) {
+void begin_record(OpenRecord& record, const Row& row, const CallRegisters& registers,
+                  const SlotDistances& slots, Sink& sink) {
   record.head.argument_count = row.argument_count;
   record.hash = EventHash{HashedEvent::kCall, registers};
   sink.put_head(record.head);
+  for (const SlotKind kind : kSlotKinds) {
+    if (const std::uint64_t distance = slots[raw(kind)]; distance != 0) [[unlikely]] {
+      sink.put_slot(record.head, piece_of(kind), distance, record.hash);
+    }
+  }
   for_each_input(row, record.head.call, sink, record.capacities, [&](Range range, InputKind kind) {
     sink.put_input(record.head, kind == InputKind::kText ? PieceKind::kText : PieceKind::kInput,
                    range, record.hash);

@@ -111,6 +111,8 @@ struct SharedState {
   std::atomic<bool> takes_turns;
   bool is_steady;  // Calls that may meet noise are left to the supervisor.
   std::atomic<std::uint32_t> output_access;
+  SlotDistances slots;
+  bool passes_on_payloads;  // On replay: all of them go to `output`.
   CommittedProgress progress;
   DescriptorClasses descriptors;
   TaskState task;  // Only the task that has the turn is ever in the runtime.

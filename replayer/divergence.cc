@@ -52,16 +52,12 @@ std::optional<std::string> search_file(const LoadedFile& loaded) {
 
 }  // namespace
 
-Result<Divergence> explain(Mismatch mismatch, ReplayedSpace& space, const ReplayedFiles& files) {
+Result<Divergence> explain(Mismatch mismatch, ReplayedSpace& space) {
   OwnTraps::lift();  // libdw may start threads.
-  std::vector<std::shared_ptr<const ReplayedFile>> held;
-  std::vector<LoadedFile> loaded;
+  const LoadedFiles loaded = space.loaded_files();
   std::optional<std::string> cause = search_generated_code(space);
-  for (const FileMapping& mapping : space.state.mappings.all()) {
-    const auto& file = held.emplace_back(files.find(mapping.file));
-    if (!file) continue;
-    loaded.push_back({mapping.range, mapping.offset, &file->descriptor, file->path});
-    if (!cause && (mapping.protection & PROT_EXEC) != 0) cause = search_file(loaded.back());
+  for (const LoadedFile& mapping : loaded.mappings) {
+    if (!cause && mapping.is_executable) cause = search_file(mapping);
   }
   const Registers registers = DREC_TRY(space.host.task().registers());
   return Divergence{.event = mismatch.event,
@@ -70,7 +66,7 @@ Result<Divergence> explain(Mismatch mismatch, ReplayedSpace& space, const Replay
                     .kind = std::move(mismatch.kind),
                     .recorded = std::move(mismatch.recorded),
                     .replayed = std::move(mismatch.replayed),
-                    .stack = unwind_stack(registers, space.host.memory(), loaded),
+                    .stack = unwind_stack(registers, space.host.memory(), loaded.mappings),
                     .likely_cause = std::move(cause)};
 }
 

@@ -4,13 +4,12 @@
 #include <map>
 
 #include "drec/replay.h"
-#include "replayer/replayed_files.h"
 #include "replayer/replayed_space.h"
 
 namespace drec {
 
 // Adds the stack of the stopped task, and the likely cause if one shows.
-Result<Divergence> explain(Mismatch mismatch, ReplayedSpace& space, const ReplayedFiles& files);
+Result<Divergence> explain(Mismatch mismatch, ReplayedSpace& space);
 
 // Each of these counts events within its stream. Gives the one that comes first in the log's fixed
 // order, with its number in that. It reads the log to do so.

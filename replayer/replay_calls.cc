@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "logformat/describe_event.h"
 #include "replayer/arrival.h"
+#include "replayer/execution_hashes.h"
 #include "tracer/control/page_cache.h"
 #include "tracer/control/x86_64/event_hashes.h"
 
@@ -19,9 +20,9 @@ Channel channel_of(PieceKind kind) {
 // Compares one call of the guest's with its record.
 class CallCheck {
  public:
-  CallCheck(HostProcess& host, const DecodedCall& recorded, const Arrival& arrival,
+  CallCheck(ReplayedSpace& space, const DecodedCall& recorded, const Arrival& arrival,
             std::uint64_t event)
-      : host_(host), recorded_(recorded), arrival_(arrival), event_(event) {}
+      : space_(space), host_(space.host), recorded_(recorded), arrival_(arrival), event_(event) {}
 
   // The first inputs are not hashed again if the call was `entered` earlier.
   Result<Comparison> compare(const std::optional<EnteredCall>& entered) {
@@ -37,6 +38,7 @@ class CallCheck {
       hash_ = entered->hash;
       DREC_TRY(hash_inputs_from(entered->inputs));
     } else {
+      if (Comparison mismatch = compare_slots()) return mismatch;
       hash_ = {HashedEvent::kCall, CallRegisters::of(at->site.registers)};
       DREC_TRY(hash_inputs_from(0));
     }
@@ -63,6 +65,17 @@ class CallCheck {
   const CallSite& site() const { return std::get<AtCall>(arrival_).site; }
 
  private:
+  // They are inputs too, but a difference in one has a name of its own.
+  Comparison compare_slots() const {
+    for (const Piece& input : recorded_.inputs) {
+      if (!is_slot(input.kind)) break;
+      Comparison mismatch = check_execution_hash(space_, execution_hash_in(input), event_,
+                                                 [&] { return describe(recorded_); });
+      if (mismatch) return mismatch;
+    }
+    return {};
+  }
+
   Result<> hash_inputs_from(std::size_t first) {
     const PageCache memory{host_.memory()};
     for (const Piece& input : std::span{recorded_.inputs}.subspan(first)) {
@@ -81,6 +94,7 @@ class CallCheck {
                     describe(arrival_, host_.memory()) + replayed_detail};
   }
 
+  ReplayedSpace& space_;
   HostProcess& host_;
   const DecodedCall& recorded_;
   const Arrival& arrival_;
@@ -95,14 +109,13 @@ Error malformed_record() {
 class CallsReplay {
  public:
   CallsReplay(ReplayedSpace& space, const item::Calls& calls, std::uint64_t first_event,
-              OutputPump& output, bool fast_path)
+              const CallsSetting& setting)
       : space_(space),
         host_(space.host),
         shared_(space.host.runtime().shared()),
         calls_(calls),
         first_event_(first_event),
-        output_(output),
-        fast_path_(fast_path),
+        setting_(setting),
         progress_{.chain = space.state.chain} {}
 
   Result<Comparison> run() {
@@ -113,6 +126,9 @@ class CallsReplay {
     lend_records();
     while (progress_.events < calls_.count) {
       shared_.progress.commit(progress_);
+      if (setting_.watcher != nullptr) {
+        DREC_TRY(setting_.watcher->before_run_to_event(space_, first_event_ + progress_.events));
+      }
       const Arrival arrival = DREC_TRY(run_to_next_event(space_));
       DREC_TRY(take_runtime_progress());
       if (Comparison mismatch = DREC_TRY(replay_next(arrival))) return mismatch;
@@ -126,11 +142,14 @@ class CallsReplay {
   // The last call is kept back. Its consequences must be applied before the guest runs on, and the
   // log may end with it.
   void lend_records() {
-    if (!fast_path_ || calls_.records.size() > shared_.records.size()) return;
+    if (!setting_.fast_path || setting_.watcher != nullptr ||
+        calls_.records.size() > shared_.records.size())
+      return;
     lent_ = calls_.count - 1;
     if (lent_ == 0) return;
     std::copy(calls_.records.begin(), calls_.records.end(), shared_.records.begin());
     shared_.records_end = static_cast<std::uint32_t>(calls_.records.size());
+    shared_.passes_on_payloads = static_cast<bool>(setting_.on_payload);
     shared_.event_limit = lent_;
   }
 
@@ -147,11 +166,20 @@ class CallsReplay {
     return {};
   }
 
+  bool is_wanted(PieceKind kind) const {
+    return setting_.on_payload ? is_payload(kind) : is_output(kind) && setting_.output.is_wanted();
+  }
+
+  void deliver(PieceKind kind, ByteView bytes) const {
+    if (is_output(kind)) setting_.output.write(channel_of(kind), bytes);
+    if (setting_.on_payload && !bytes.empty()) setting_.on_payload(bytes);
+  }
+
   void pass_on_buffered(ByteView buffer) const {
     for (OutputHeader header{}; buffer.size() >= sizeof header;) {
       std::memcpy(&header, buffer.data(), sizeof header);
       const std::size_t size = std::min<std::size_t>(header.size, buffer.size() - sizeof header);
-      output_.write(channel_of(header.kind), buffer.subspan(sizeof header, size));
+      deliver(header.kind, buffer.subspan(sizeof header, size));
       buffer = buffer.subspan(sizeof header + size);
     }
   }
@@ -159,7 +187,7 @@ class CallsReplay {
   void pass_on(const Piece& piece) const {
     for (std::uint64_t done = 0; done < piece.range.size; done += item::kMaxBytes) {
       const Range part = piece.range.intersection({piece.range.start + done, item::kMaxBytes});
-      output_.write(channel_of(piece.kind), host_.memory().read_some(part));
+      deliver(piece.kind, host_.memory().read_some(part));
     }
   }
 
@@ -170,7 +198,7 @@ class CallsReplay {
     if (!decode_call(reader, recorded_) || (entered && entered->inputs > recorded_.inputs.size())) {
       return malformed_record();
     }
-    CallCheck check{host_, recorded_, arrival, first_event_ + progress_.events};
+    CallCheck check{space_, recorded_, arrival, first_event_ + progress_.events};
     if (Comparison mismatch = DREC_TRY(check.compare(entered))) return mismatch;
     const std::uint64_t chain = check.hash().extend(progress_.chain);
     if (progress_.events + 1 == calls_.count) {
@@ -178,7 +206,7 @@ class CallsReplay {
     }
 
     for (const Piece& input : std::span{recorded_.inputs}.subspan(entered ? entered->inputs : 0)) {
-      if (is_output(input.kind) && output_.is_wanted()) pass_on(input);
+      if (is_wanted(input.kind)) pass_on(input);
     }
     for (const Piece& write : recorded_.writes) {
       DREC_TRY(host_.write(write.range.start, {write.bytes, write.range.size}));
@@ -186,6 +214,9 @@ class CallsReplay {
     host_.task().set_registers(after_call(check.site(), recorded_.outcome.result));
     progress_ = {progress_.events + 1, chain,
                  static_cast<std::uint32_t>(reader.position() - records), 0};
+    if (setting_.watcher != nullptr) {
+      DREC_TRY(setting_.watcher->after_event(space_, first_event_ + progress_.events - 1));
+    }
     return Comparison{};
   }
 
@@ -194,8 +225,7 @@ class CallsReplay {
   SharedState& shared_;
   const item::Calls& calls_;
   std::uint64_t first_event_;
-  OutputPump& output_;
-  bool fast_path_;
+  const CallsSetting& setting_;
   Progress progress_;
   std::uint32_t lent_ = 0;  // How many of the calls the runtime may replay.
   DecodedCall recorded_;
@@ -204,8 +234,8 @@ class CallsReplay {
 }  // namespace
 
 Result<Comparison> replay_calls(ReplayedSpace& space, const item::Calls& calls,
-                                std::uint64_t first_event, OutputPump& output, bool fast_path) {
-  return CallsReplay{space, calls, first_event, output, fast_path}.run();
+                                std::uint64_t first_event, const CallsSetting& setting) {
+  return CallsReplay{space, calls, first_event, setting}.run();
 }
 
 Result<Comparison> enter_call(ReplayedSpace& space, const item::EnterCall& entry,
@@ -214,7 +244,7 @@ Result<Comparison> enter_call(ReplayedSpace& space, const item::EnterCall& entry
   RecordReader reader{entry.record.data(), entry.record.data() + entry.record.size()};
   if (!decode_call(reader, recorded)) return malformed_record();
   const Arrival arrival = DREC_TRY(run_to_next_event(space));
-  CallCheck check{space.host, recorded, arrival, event};
+  CallCheck check{space, recorded, arrival, event};
   if (Comparison mismatch = DREC_TRY(check.compare(std::nullopt))) return mismatch;
   space.state.chain = check.hash().extend(space.state.chain);
   if (auto mismatch = check.compare_chains(entry.chain, space.state.chain, 1)) return mismatch;

@@ -1,5 +1,6 @@
 #include "replayer/replayed_space.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -45,6 +46,17 @@ AddressSpaceView ReplayedSpace::view() const {
     return file ? &file->descriptor : nullptr;
   };
   return {host.tid(), host.memory(), kRuntimeArea, std::move(file_at)};
+}
+
+LoadedFiles ReplayedSpace::loaded_files() const {
+  LoadedFiles loaded;
+  for (const FileMapping& mapping : state.mappings.all()) {
+    const auto& file = loaded.held.emplace_back(files_.find(mapping.file));
+    if (!file) continue;
+    loaded.mappings.push_back({mapping.range, mapping.offset, &file->descriptor, file->path,
+                               (mapping.protection & PROT_EXEC) != 0});
+  }
+  return loaded;
 }
 
 Result<std::vector<item::Position::Page>> ReplayedSpace::update_digest() {

@@ -10,6 +10,7 @@
 #include "replayer/core_sharing.h"
 #include "replayer/guest_tasks.h"
 #include "replayer/host_process.h"
+#include "replayer/inspect/stack.h"
 #include "replayer/replayed_files.h"
 #include "replayer/time_budget.h"
 #include "tracer/control/file_mappings.h"
@@ -31,6 +32,12 @@ struct SpaceState {
   }
 };
 
+// The mappings of files, which stay open as long as this does.
+struct LoadedFiles {
+  std::vector<LoadedFile> mappings;
+  std::vector<std::shared_ptr<const ReplayedFile>> held;
+};
+
 class ReplayedSpace {
  public:
   ReplayedSpace(HostProcess process, SpaceState initial, CoreSeat& core_seat,
@@ -38,6 +45,7 @@ class ReplayedSpace {
   ~ReplayedSpace() { seat.set_host(std::nullopt, std::nullopt); }
 
   AddressSpaceView view() const;
+  LoadedFiles loaded_files() const;
   // The running digest is brought up to date. Returns the pages that have changed.
   Result<std::vector<item::Position::Page>> update_digest();
 
@@ -59,6 +67,7 @@ class ReplayedSpace {
   TimeBudget budget;
   SpaceState state;
   RunningDigest digest;
+  BySlotKind<bool> checked_slots{};
   std::set<GuestAddress> pages_that_upset_jumps;  // Where searches have wasted time on one.
 
  private:

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "replayer/divergence.h"
 #include "replayer/stream_replay.h"
-#include "tracer/control/supervisor_thread.h"
 
 namespace drec {
 namespace {
@@ -53,6 +52,9 @@ Result<Replay> Replayer::conclude() {
   }
   if (result.events > 0 || result.divergence) result.hashes.emplace_back("event");
   if (checked_memory_) result.hashes.emplace_back("memory");
+  for (const SlotKind kind : {SlotKind::kEdges, SlotKind::kPath}) {
+    if (checked_slots_[raw(kind)]) result.hashes.emplace_back(name_of(kind));
+  }
   return result;
 }
 
@@ -92,11 +94,12 @@ void Replayer::forget(ReplayedSpace& space) {
 Result<> Replayer::report(StreamId stream, Mismatch mismatch, ReplayedSpace& space) {
   const std::lock_guard lock{mutex_};
   if (is_called_off_) return {};
-  divergences_.emplace(stream, DREC_TRY(explain(std::move(mismatch), space, *files_)));
+  divergences_.emplace(stream, DREC_TRY(explain(std::move(mismatch), space)));
   return {};
 }
 
 Checkpoints Replayer::checkpoints_at(StreamId stream, std::uint64_t items) const {
+  if (observer_ != nullptr) return Checkpoints::kAlways;  // A restart would show it all twice.
   if (!earlier_pass_) return Checkpoints::kWhereLikelyToPay;
   const auto reached = earlier_pass_->find(stream);
   const bool was_found = reached != earlier_pass_->end() && items < reached->second;
@@ -122,18 +125,6 @@ void Replayer::call_off_locked() {
   is_called_off_ = true;
   order_.call_off();
   for (ReplayedSpace* space : spaces_) space->kill_host();
-}
-
-Result<Replay> replay(const std::filesystem::path& log, const ReplayOptions& options) {
-  return run_on_supervisor_thread<Replay>([&]() -> Result<Replay> {
-    const std::unique_ptr<OutputPump> output = DREC_TRY(OutputPump::start(options.on_output));
-    for (std::optional<ItemCounts> earlier_pass;; output->rewind()) {
-      const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
-      Replayer replayer{*reader, options, *output, earlier_pass};
-      if (std::optional<Replay> result = DREC_TRY(replayer.run())) return *std::move(result);
-      earlier_pass = replayer.order().counts();
-    }
-  });
 }
 
 }  // namespace drec

@@ -9,6 +9,7 @@
 
 #include "drec/replay.h"
 #include "logformat/log_reader.h"
+#include "replayer/observer.h"
 #include "replayer/output_pump.h"
 #include "replayer/replayed_files.h"
 #include "replayer/replayed_space.h"
@@ -28,8 +29,12 @@ class Replayer {
  public:
   // `earlier_pass` is how far a pass came that asked for a restart.
   Replayer(LogReader& log, const ReplayOptions& options, OutputPump& output,
-           std::optional<ItemCounts> earlier_pass)
-      : log_(log), options_(options), output_(output), earlier_pass_(std::move(earlier_pass)) {}
+           ReplayObserver* observer, std::optional<ItemCounts> earlier_pass)
+      : log_(log),
+        options_(options),
+        output_(output),
+        observer_(observer),
+        earlier_pass_(std::move(earlier_pass)) {}
 
   // Nothing, if the replay is to start again.
   Result<std::optional<Replay>> run();
@@ -39,6 +44,7 @@ class Replayer {
   LogReader& log() { return log_; }
   const ReplayOptions& options() const { return options_; }
   OutputPump& output() { return output_; }
+  ReplayObserver* observer() const { return observer_; }
   ReplayedFiles& files() { return *files_; }
   StreamOrder& order() { return order_; }
 
@@ -51,6 +57,7 @@ class Replayer {
 
   void add_events(std::uint64_t count) { events_ += count; }
   void note_memory_check() { checked_memory_ = true; }
+  void note_slot_check(SlotKind kind) { checked_slots_[raw(kind)] = true; }
   // The other streams go on as far as they can, since one may diverge at an earlier event.
   Result<> report(StreamId stream, Mismatch mismatch, ReplayedSpace& space);
 
@@ -69,12 +76,14 @@ class Replayer {
   LogReader& log_;
   const ReplayOptions& options_;
   OutputPump& output_;
+  ReplayObserver* const observer_;
   const std::optional<ItemCounts> earlier_pass_;
   std::optional<ReplayedFiles> files_{log_};
   StreamOrder order_;
   CoreTable cores_;
   std::atomic<std::uint64_t> events_{0};
   std::atomic<bool> checked_memory_{false};
+  BySlotKind<std::atomic<bool>> checked_slots_{};
 
   std::mutex mutex_;
   std::set<ReplayedSpace*> spaces_;

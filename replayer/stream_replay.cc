@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/overloaded.h"
 #include "hashcheck/memory_digest.h"
+#include "replayer/execution_hashes.h"
 #include "replayer/replay_calls.h"
 #include "replayer/replay_traps.h"
 #include "replayer/search/position_search.h"
@@ -28,13 +29,19 @@ Result<> plant_cpuid_traps(const HostProcess& host, const item::CpuidSites& site
   return {};
 }
 
+// Whether the guest runs up to it and stops by itself. For calls that depends on the task.
+bool runs_to_trap(const Item& item) {
+  const auto* signal = std::get_if<item::Signal>(&item);
+  return is_any_of<item::Instruction, item::EnterCall>(item) ||
+         (signal != nullptr && signal->origin == item::Signal::Origin::kFault);
+}
+
 // An event needs a task, and one that is in a call can only finish it.
 Result<> check_turn(GuestTasks& tasks, const Item& item) {
   const auto* calls = std::get_if<item::Calls>(&item);
   const auto* signal = std::get_if<item::Signal>(&item);
-  const bool runs = is_any_of<item::Instruction, item::Position, item::EnterCall>(item) ||
-                    (calls != nullptr && calls->count != 1) ||
-                    (signal != nullptr && signal->origin == item::Signal::Origin::kFault);
+  const bool runs = runs_to_trap(item) || is_any_of<item::Position>(item) ||
+                    (calls != nullptr && calls->count != 1);
   if (!runs && calls == nullptr && signal == nullptr) return {};
   if (tasks.has_current() && !(runs && tasks.entered_call())) return {};
   return make_error(ErrorKind::kBadLog, "the log runs thread {}, which {}", raw(tasks.tid()),
@@ -118,12 +125,41 @@ Result<bool> StreamReplay::take(const Item& item) {
   DREC_TRY(issue_map_changes(space));
   DREC_TRY(check_turn(space.state.tasks, item));
   space.budget.allow(space.state.cpu_time.nanoseconds, space.state.events + count_events(item));
-  if (Comparison mismatch = DREC_TRY(replay_item(space, item))) {
+  Comparison mismatch = DREC_TRY(replay_watched(space, item));
+  for (const SlotKind kind : kSlotKinds) {
+    if (std::exchange(space.checked_slots[raw(kind)], false)) replayer_.note_slot_check(kind);
+  }
+  if (mismatch) {
     DREC_TRY(replayer_.report(stream_, *std::move(mismatch), space));
     return false;
   }
   space.state.events += count_events(item);
   return true;
+}
+
+Result<Comparison> StreamReplay::replay_watched(ReplayedSpace& space, const Item& item) {
+  const std::uint64_t event = space.state.events + 1;
+  const EventRange events{event,
+                          space.state.events + std::max<std::uint64_t>(count_events(item), 1)};
+  ReplayObserver* const observer = replayer_.observer();
+  const bool is_watched = observer != nullptr && observer->watches(stream_, events);
+  if (const auto* calls = std::get_if<item::Calls>(&item)) {
+    CallsSetting setting{replayer_.output(), replayer_.options().fast_path,
+                         is_watched ? observer : nullptr};
+    if (observer != nullptr && observer->wants_payloads()) {
+      setting.on_payload = std::bind_front(&ReplayObserver::on_payload, observer, stream_);
+    }
+    return replay_calls(space, *calls, event, setting);
+  }
+  if (!is_watched) return replay_item(space, item);
+
+  const bool is_position = std::holds_alternative<item::Position>(item);
+  if (is_position) DREC_TRY(observer->before_run_to_position(space, event));
+  if (runs_to_trap(item)) DREC_TRY(observer->before_run_to_event(space, event));
+  if (Comparison mismatch = DREC_TRY(replay_item(space, item))) return mismatch;
+  if (is_position) DREC_TRY(observer->at_position(space, event));
+  if (count_events(item) > 0) DREC_TRY(observer->after_event(space, event));
+  return Comparison{};
 }
 
 Result<Comparison> StreamReplay::replay_item(ReplayedSpace& space, const Item& item) {
@@ -132,14 +168,14 @@ Result<Comparison> StreamReplay::replay_item(ReplayedSpace& space, const Item& i
   const std::uint64_t event = space.state.events + 1;
   return std::visit(
       Overloaded{
-          [&](const item::Calls& calls) {
-            return replay_calls(space, calls, event, replayer_.output(),
-                                replayer_.options().fast_path);
-          },
           [&](const item::EnterCall& entry) { return enter_call(space, entry, event); },
           [&](const item::Instruction& trap) { return replay_instruction(space, trap, event); },
           [&](const item::Signal& signal) { return replay_signal(space, signal, event); },
           [&](const item::Digest& digest) { return check_memory(space, digest); },
+          [&](const item::ExecutionHash& hash) -> Result<Comparison> {
+            return check_execution_hash(space, hash, std::max<std::uint64_t>(space.state.events, 1),
+                                        [] { return "this event"; });
+          },
           [&](const item::Position& position) { return reach(space, position, event); },
           [&](const item::CpuTime& time) {
             space.state.cpu_time = time;
@@ -178,7 +214,7 @@ Result<Comparison> StreamReplay::replay_item(ReplayedSpace& space, const Item& i
             space.pin_to_core(pin.core);
             return applied();
           },
-          // Of the items that take() leaves, that is a second StartProgram.
+          // Of the items that come here, that is a second StartProgram.
           [](const auto&) {
             return applied(make_error(ErrorKind::kBadLog, "the log starts a program twice"));
           },

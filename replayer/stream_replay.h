@@ -23,6 +23,7 @@ class StreamReplay {
  private:
   // False if the stream cannot go on.
   Result<bool> take(const Item& item);
+  Result<Comparison> replay_watched(ReplayedSpace& space, const Item& item);
   Result<Comparison> replay_item(ReplayedSpace& space, const Item& item);
 
   void open_space(HostProcess host, SpaceState state);

@@ -43,6 +43,7 @@ enum class Handling : std::uint8_t {
   kSegmentBase,  // ARCH_SET_FS, ARCH_SET_GS
   kAffinity,     // sched_getaffinity, sched_setaffinity
   kDumpable,     // PR_GET_DUMPABLE, PR_SET_DUMPABLE
+  kHashSlot,     // An instrumented module says where its execution hash is.
   kSignalReturn,
   kPriorityFutex,  // The kernel writes to its word while the caller waits.
   kClearTid,       // set_tid_address

@@ -13,6 +13,7 @@ struct Registers {
   std::uint64_t orig_rax, rip, cs, rflags, rsp, ss, fs_base, gs_base, ds, es, fs, gs;
 
   constexpr GuestAddress ip() const { return GuestAddress{rip}; }
+  constexpr GuestAddress thread_pointer() const { return GuestAddress{fs_base}; }
   constexpr GuestAddress sp() const { return GuestAddress{rsp}; }
   constexpr void set_ip(GuestAddress address) { rip = address.value(); }
   constexpr bool operator==(const Registers&) const = default;

@@ -1,9 +1,12 @@
-// The whole public API.
+// The whole public API of the library. <drec/own_hash.h> is for guests.
 #pragma once
 
 #include <string_view>
 
+#include "drec/diff.h"
 #include "drec/ending.h"
+#include "drec/hash.h"
+#include "drec/instrument.h"
 #include "drec/log.h"
 #include "drec/record.h"
 #include "drec/replay.h"

@@ -36,8 +36,9 @@ struct Divergence {
   int pid = 0;
   int tid = 0;
   /// What differed: "event" (another one happened, or none), "arguments", "data" (other registers,
-  /// or the bytes handed to the kernel), "memory" (the digest) or "position" (the state in which a
-  /// signal came was never reached). Later releases may add kinds.
+  /// or the bytes handed to the kernel), "memory" (the digest), "path" or "edges" (an execution
+  /// hash), or "position" (the state in which a signal came was never reached). Later releases may
+  /// add kinds.
   std::string kind;
   std::string recorded;           ///< One line for people; the wording may change.
   std::string replayed;           ///< Likewise.
@@ -62,7 +63,7 @@ struct ReplayOptions {
 struct Replay {
   Verdict verdict = Verdict::kTruncated;
   std::uint64_t events = 0;         ///< How many were replayed.
-  std::vector<std::string> hashes;  ///< Those that were checked: "event", "memory".
+  std::vector<std::string> hashes;  ///< Those checked: "event", "memory", "edges", "path".
   std::optional<Ending> ending;     ///< Absent if the log has lost its end.
   std::optional<Divergence> divergence;
   std::string truncation;  ///< With kTruncated: why the log ends early.

@@ -39,7 +39,12 @@ class BufferSink {
 
   void put_input(const RecordHead& head, PieceKind kind, Range range, EventHash& hash) {
     hash.add_bytes(pointer_to(range.start), range.size);
-    put_piece(head, kind, range, kind == PieceKind::kText ? range.size : 0);
+    put_piece(head, kind, range, is_stored(kind) ? range.size : 0);
+  }
+
+  void put_slot(const RecordHead& head, PieceKind kind, std::uint64_t distance, EventHash& hash) {
+    const GuestAddress thread{reinterpret_cast<std::uint64_t>(__builtin_thread_pointer())};
+    put_input(head, kind, {thread + distance, sizeof(HashSlot)}, hash);
   }
 
   void put_outcome(RecordOutcome outcome) {
@@ -178,7 +183,7 @@ bool may_change_handler(const Call& call) {
   }
 
   BufferSink sink{shared_state().progress.current().record_bytes};
-  begin_record(frame.record, row, frame.registers, sink);
+  begin_record(frame.record, row, frame.registers, shared_state().slots, sink);
   frame.inputs_end = sink.offset();
   return sink.overflowed() ? Next::kLeaveToSupervisor : Next::kIssueCall;
 }

@@ -29,8 +29,9 @@ bool append_output(const Piece& piece, std::uint32_t& used) {
   EventHash hash{HashedEvent::kCall, frame.registers};
   std::uint32_t output_bytes = before.output_bytes;
   for (Piece piece = reader.input(); piece.kind != PieceKind::kEnd; piece = reader.input()) {
-    if (is_output(piece.kind) && !append_output(piece, output_bytes))
-      return Next::kLeaveToSupervisor;
+    const bool is_wanted =
+        shared.passes_on_payloads ? is_payload(piece.kind) : is_output(piece.kind);
+    if (is_wanted && !append_output(piece, output_bytes)) return Next::kLeaveToSupervisor;
     hash.add_bytes(pointer_to(piece.range.start), piece.range.size);
   }
   const RecordOutcome outcome = reader.outcome();

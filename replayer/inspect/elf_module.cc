@@ -8,6 +8,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/address.h"
+
 namespace drec {
 namespace {
 
@@ -81,6 +83,38 @@ std::optional<std::uint64_t> ElfModule::address_of_offset(std::uint64_t file_off
     }
   }
   return std::nullopt;
+}
+
+std::optional<std::uint64_t> ElfModule::address_of_code_page(std::uint64_t file_offset) const {
+  Dwarf_Addr bias = 0;
+  Elf* elf = dwfl_module_getelf(module_, &bias);
+  GElf_Phdr segment{};
+  for (int i = 0; gelf_getphdr(elf, i, &segment) != nullptr; ++i) {
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+        file_offset + kPageSize > segment.p_offset &&
+        file_offset < segment.p_offset + segment.p_filesz) {
+      return segment.p_vaddr + (file_offset - segment.p_offset);
+    }
+  }
+  return std::nullopt;
+}
+
+ByteView ElfModule::section(std::string_view name) const {
+  Dwarf_Addr bias = 0;
+  Elf* elf = dwfl_module_getelf(module_, &bias);
+  std::size_t names = 0;
+  if (elf_getshdrstrndx(elf, &names) != 0) return {};
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header{};
+    const char* own_name = gelf_getshdr(section, &header) != nullptr
+                               ? elf_strptr(elf, names, header.sh_name)
+                               : nullptr;
+    if (own_name == nullptr || own_name != name) continue;
+    const Elf_Data* data = elf_rawdata(section, nullptr);
+    if (data == nullptr || data->d_buf == nullptr) return {};
+    return {static_cast<const std::uint8_t*>(data->d_buf), data->d_size};
+  }
+  return {};
 }
 
 ElfModule::Rules ElfModule::rules_at(std::uint64_t address) const {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/descriptor.h"
 
@@ -28,6 +29,10 @@ class ElfModule {
 
   // Nothing unless the byte is loaded.
   std::optional<std::uint64_t> address_of_offset(std::uint64_t file_offset) const;
+  // For the start of a mapping of code, which may begin ahead of its segment.
+  std::optional<std::uint64_t> address_of_code_page(std::uint64_t file_offset) const;
+  // Empty if there is none. It lives as long as the module.
+  ByteView section(std::string_view name) const;
   // The call frame information there, or null.
   Rules rules_at(std::uint64_t address) const;
   // Still mangled, and without a version.

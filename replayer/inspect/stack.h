@@ -23,6 +23,7 @@ struct LoadedFile {
   std::uint64_t offset = 0;
   const Descriptor* file = nullptr;
   std::string path;  // Only shown, never opened.
+  bool is_executable = false;
 };
 
 // Innermost first, with inlined calls expanded; always at least one frame. `files` is in order of

@@ -3,6 +3,7 @@
 
 #include <linux/prctl.h>
 
+#include "base/hash_slots.h"
 #include "syscalls/notation.h"
 
 namespace drec::rows {
@@ -53,6 +54,8 @@ inline constexpr Row kPrctlRows[] = {
     {{SYS_prctl, PR_MCE_KILL}, "izzzz", Blocks::kNever},
     {{SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE}, "i", Blocks::kNever},
     {{SYS_prctl, PR_TASK_PERF_EVENTS_ENABLE}, "i", Blocks::kNever},
+
+    {{SYS_prctl, kAnnounceSlot}, "iil", Blocks::kNever, {}, Handling::kHashSlot},
 
     // These would come between the guest and the supervisor's traps.
     refused({SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH}, "izpzp", EINVAL),

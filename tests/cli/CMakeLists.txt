@@ -8,6 +8,17 @@ add_executable(cli_forbid_ptrace programs/forbid_ptrace.c)
 target_link_libraries(cli_forbid_ptrace PRIVATE drec::seccomp)
 set_target_properties(cli_forbid_ptrace PROPERTIES OUTPUT_NAME forbid_ptrace)
 
+add_executable(cli_forbid_fixed_layout programs/forbid_fixed_layout.c)
+target_link_libraries(cli_forbid_fixed_layout PRIVATE drec::seccomp)
+set_target_properties(cli_forbid_fixed_layout PROPERTIES OUTPUT_NAME forbid_fixed_layout)
+
+add_executable(cli_await_deadlines programs/await_deadlines.c)
+target_link_libraries(cli_await_deadlines PRIVATE pthread rt)
+set_target_properties(cli_await_deadlines PROPERTIES OUTPUT_NAME await_deadlines)
+
+add_executable(cli_print_noise programs/print_noise.c)
+set_target_properties(cli_print_noise PROPERTIES OUTPUT_NAME print_noise)
+
 add_executable(cli_random_filters programs/random_filters.c)
 set_target_properties(cli_random_filters PROPERTIES OUTPUT_NAME random_filters)
 

@@ -12,3 +12,9 @@ class Examples(DrecTest):
         output = self.finish(self.spawn([EXAMPLES / "threads" / "run", "3", "4"]), 0).stdout
         self.assertEqual(output.count(b"the same in 3 of 3 replays\n"), 2 * 4)
         self.assertEqual(output.count(b" different results in 4 recordings\n"), 2)
+
+    def test_a_worker_that_skips_work_is_caught_although_its_results_are_right(self):
+        output = self.finish(self.spawn([EXAMPLES / "verified-run" / "run"]), 0).stdout.decode()
+        honest, lazy = output.split("# a worker that skips")
+        self.assertEqual(honest.count("same result, same hash\n"), 4)
+        self.assertEqual(lazy.count("same result, ANOTHER HASH\n"), 4)

@@ -6,7 +6,8 @@ import subprocess
 
 from harness import LOG, DrecTest
 
-USAGE_STATUS = {"record": 125, "replay": 125, "verify": 2, "info": 2, "dump": 2}
+USAGE_STATUS = {"record": 125, "replay": 125, "verify": 2, "info": 2, "dump": 2, "diff": 2,
+                "hash": 2, "cc": 125}
 
 
 class Usage(DrecTest):

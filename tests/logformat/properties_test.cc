@@ -54,9 +54,9 @@ item::Position any_position() {
 
 // Of every kind but After. An OpenFile names content 0.
 Item any_item() {
-  static_assert(std::variant_size_v<Item> == 31, "add the new kind here");
+  static_assert(std::variant_size_v<Item> == 32, "add the new kind here");
   const FileId file{any_half()};
-  switch (below(30)) {
+  switch (below(31)) {
     case 0:
       return item::Calls{static_cast<std::uint32_t>(1 + below(9)), any_flag(), any_word(),
                          noise(9 + below(99))};
@@ -131,6 +131,9 @@ Item any_item() {
       return item::EndTask{any_tid()};
     case 28:
       return item::Fork{any_stream()};
+    case 29:
+      return item::ExecutionHash{
+          static_cast<SlotKind>(below(2)), any_address(), {any_word(), any_word()}};
     default:
       return item::Digest{any_word(), any_word(), {{any_address(), any_half()}}};
   }

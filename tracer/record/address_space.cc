@@ -34,6 +34,7 @@ AddressSpace::AddressSpace(Recorder& recorder, StreamId id, LiveTid task, Remote
 
 void AddressSpace::inherit(const AddressSpace& parent) {
   mappings = parent.mappings;
+  runtime.shared().slots = parent.runtime.shared().slots;
   patcher.inherit(parent.patcher);
   spare.inherit(parent.spare);
   program_break = parent.program_break;

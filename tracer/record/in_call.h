@@ -35,7 +35,7 @@ struct CallPlan {
   // The answer or the substitute only passes the time. Then the guest makes its call again.
   bool repeats = false;
   bool keeps_turn = false;  // Even if it sleeps, since it changes mapped memory.
-  PieceKind payload = PieceKind::kInput;
+  PieceKind payload = PieceKind::kPayload;
   std::optional<PieceKind> channel{};  // If it writes to the output, with a payload or without.
   Buffers buffers = Buffers::kAsInRow;
   std::vector<Range> further_inputs{};

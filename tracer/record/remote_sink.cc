@@ -60,6 +60,15 @@ void RemoteSink::put_input(const RecordHead& head, PieceKind kind, Range range, 
   }
 }
 
+void RemoteSink::put_slot(const RecordHead& head, PieceKind kind, std::uint64_t distance,
+                          EventHash& hash) {
+  const Range range{thread_pointer_ + distance, sizeof(HashSlot)};
+  const Bytes slot = read_all(memory_, range);
+  if (slot.size() != range.size) return;  // The thread is none of libc's.
+  hash.add_bytes(slot.data(), slot.size());
+  put_piece(head, kind, range, slot);
+}
+
 void RemoteSink::put_outcome(RecordOutcome outcome) {
   failed_call_ = is_error(outcome.result);
   put(packed::kMaxOutcome, [&](std::uint8_t* out) { return packed::put_outcome(out, outcome); });

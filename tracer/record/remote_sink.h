@@ -23,11 +23,13 @@ class RemoteSink {
 
   void put_head(const RecordHead& head);
   void put_input(const RecordHead& head, PieceKind kind, Range range, EventHash& hash);
+  void put_slot(const RecordHead& head, PieceKind kind, std::uint64_t distance, EventHash& hash);
   void put_outcome(RecordOutcome outcome);
   void put_write(const RecordHead& head, Range range);
   void put_end();
 
   // For a call that moves its buffers one way or the other, which its row cannot tell.
+  void set_thread_pointer(GuestAddress address) { thread_pointer_ = address; }
   void ignore_inputs() { ignores_inputs_ = true; }
   void ignore_writes() { ignores_writes_ = true; }
 
@@ -45,6 +47,7 @@ class RemoteSink {
   Bytes record_;
   std::vector<Range> large_writes_;
   bool failed_call_ = false;
+  GuestAddress thread_pointer_;
   bool ignores_inputs_ = false;
   bool ignores_writes_ = false;
   std::optional<std::vector<MapsEntry>> maps_;

@@ -31,7 +31,9 @@ InCall identify(const CallSite& site) {
 
 void begin(StoppedGuest& guest, InCall& call) {
   RemoteSink sink{guest.task.tid, guest.space.memory};
-  begin_record(call.record, *call.row, CallRegisters::of(call.site.registers), sink);
+  sink.set_thread_pointer(call.site.registers.thread_pointer());
+  begin_record(call.record, *call.row, CallRegisters::of(call.site.registers),
+               guest.space.runtime.shared().slots, sink);
   const auto put_input = [&](Range range) {
     sink.put_input(call.record.head, PieceKind::kInput, range, call.record.hash);
   };

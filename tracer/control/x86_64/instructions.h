@@ -5,10 +5,10 @@
 
 #include "base/address.h"
 #include "base/bytes.h"
+#include "tracer/control/code/x86_64/instruction.h"
 
 namespace drec {
 
-inline constexpr std::uint64_t kJumpSize = 5;
 inline constexpr std::uint64_t kMaxStubSize = 32;
 
 // Of a jump, or of an operand that is relative to the ip. With room to spare.

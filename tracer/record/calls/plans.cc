@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
+#include "tracer/record/execution_hashes.h"
 #include "tracer/record/guest_filters/seccomp_calls.h"
 #include "tracer/record/tasks/births.h"
 #include "tracer/record/tasks/departures.h"
@@ -110,6 +111,8 @@ Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call
       return plan_affinity(guest, call);
     case Handling::kDumpable:
       return plan_dumpable(guest, call);
+    case Handling::kHashSlot:
+      return plan_slot_announcement(call);
     case Handling::kSignalAction:
       return plan_signal_action(guest, call);
     case Handling::kSignalReturn:

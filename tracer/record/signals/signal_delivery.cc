@@ -7,6 +7,7 @@
 #include "tracer/control/injector.h"
 #include "tracer/control/x86_64/event_hashes.h"
 #include "tracer/control/x86_64/xsave.h"
+#include "tracer/record/execution_hashes.h"
 #include "tracer/record/signals/signal_hold.h"
 #include "tracer/record/steady/unfixed_sources.h"
 #include "tracer/record/supervised_call.h"
@@ -33,6 +34,7 @@ Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
   const GuestAddress address = origin == Origin::kFault ? fault_address(info) : GuestAddress{};
   guest.space.stream.append_event(item::Signal{origin, number, info.si_code, address},
                                   hash_signal(number, registers, extended));
+  log_execution_hashes(guest.space, registers);
   if (guest.task.signal_actions->effect_of(number) != SignalEffect::kRunsHandler) {
     return end_by(guest, number);
   }

@@ -8,6 +8,7 @@
 #include "tracer/control/x86_64/event_hashes.h"
 #include "tracer/control/x86_64/traps.h"
 #include "tracer/record/domains/preemption.h"
+#include "tracer/record/execution_hashes.h"
 #include "tracer/record/signals/signal_delivery.h"
 #include "tracer/record/signals/signal_hold.h"
 #include "tracer/record/steady/x86_64/steady_instructions.h"
@@ -96,6 +97,7 @@ void record_instruction(StoppedGuest& guest, TrappedInstruction trapped,
   execute_for_guest(instruction);
   if (guest.task.steady) steady_instruction(guest, instruction);
   guest.space.stream.append_event(instruction, hash_instruction(instruction, registers));
+  log_execution_hashes(guest.space, registers);
   guest.stopped.set_registers(after_instruction(registers, trapped));
 }
 

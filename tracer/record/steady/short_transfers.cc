@@ -34,8 +34,12 @@ std::set<FileIdentity>& files_given_up(const Recorder& recorder, const InCall& c
   return writes(call) ? recorder.steady->full_files : recorder.steady->silent_files;
 }
 
+bool is_pipe_or_socket(const struct stat& file) {
+  return S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode);
+}
+
 bool is_worth_waiting(const StoppedGuest& guest, const InCall& call, const struct stat& file) {
-  return (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)) &&
+  return is_pipe_or_socket(file) &&
          !files_given_up(guest.recorder, call).contains(identity_of(file));
 }
 
@@ -82,7 +86,7 @@ Result<> complete_short_read(StoppedGuest& guest, InCall& call) {
   if (!moves_bytes(*call.row) || writes(call) || pieces.done < pieces.wanted) return {};
   const GuestDescriptor descriptor = descriptor_of(guest.task.tid, call);
   const std::optional<struct stat> file = descriptor.status();
-  if (!file || S_ISREG(file->st_mode) || S_ISBLK(file->st_mode)) return {};
+  if (!file || !(is_pipe_or_socket(*file) || S_ISCHR(file->st_mode))) return {};
   // A message is as long as it was sent.
   if (S_ISSOCK(file->st_mode) && !DREC_TRY(is_on_stream_socket(guest, call))) return {};
   if (is_worth_waiting(guest, call, *file) && is_blocking_read(descriptor, call)) {

@@ -1,0 +1,29 @@
+// The step by which `drec cc` adds an execution hash to a program.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace drec {
+
+enum class Compiler { kGcc, kClang };
+
+enum class HashKind {
+  kPath,   ///< Every basic block, in order.
+  kEdges,  ///< How often each edge between blocks ran.
+};
+
+struct InstrumentOptions {
+  HashKind hash = HashKind::kPath;
+  bool for_library = false;  ///< Slower, but the object can go into a shared library too.
+};
+
+/// What must follow all other flags of the compiler, for its assembly text to be instrumented.
+std::vector<std::string> instrumentation_flags(Compiler compiler);
+
+/// Gives text for that compiler's assembler. Text that was not compiled with those flags stays as
+/// it is.
+std::string instrument_assembly(std::string_view text, const InstrumentOptions& options = {});
+
+}  // namespace drec

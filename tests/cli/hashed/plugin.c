@@ -1,0 +1,3 @@
+static volatile int sink;
+
+void ENTRY(void) { sink++; }

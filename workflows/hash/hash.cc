@@ -1,0 +1,123 @@
+#include "drec/hash.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/ids.h"
+#include "base/scratch_file.h"
+#include "base/text.h"
+#include "workflows/diff/compare_logs.h"
+#include "workflows/hash/run_streams.h"
+#include "workflows/hash/tree_hash.h"
+
+namespace drec {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Auditor {
+ public:
+  explicit Auditor(const HashOptions& options) : options_(options) {}
+
+  Result<> run_once(RunStreams& streams) {
+    Descriptor log = DREC_TRY(create_scratch_file());
+    RecordOptions how = options_.record;
+    how.log = path_to(log);
+    const Recording recording = DREC_TRY(streams.record(how));
+    if (recording.ending.kind == Ending::Kind::kAborted)
+      return failure("{}", recording.ending.reason);
+    for (const std::string& noise : recording.unsteady) {
+      if (std::ranges::count(audit_.unsteady, noise) == 0) audit_.unsteady.push_back(noise);
+    }
+
+    const std::uint64_t hash = DREC_TRY(hash_tree(how.log, how.may_handle_sigsegv, coverage_));
+    const auto [known, is_new] = groups_by_hash_.try_emplace(hash, audit_.groups.size());
+    if (is_new) DREC_TRY(add_group(hash, recording, std::move(log)));
+    ++audit_.groups[known->second].count;
+    return {};
+  }
+
+  Audit conclude() {
+    std::ranges::stable_sort(audit_.groups, std::greater{}, &HashGroup::count);
+    for (const SlotKind kind : kSlotKinds) {
+      if (coverage_.slots[raw(kind)]) audit_.covers.emplace_back(name_of(kind));
+    }
+    audit_.plain_programs.assign(coverage_.plain_programs.begin(), coverage_.plain_programs.end());
+    if (!audit_.plain_programs.empty())
+      audit_.covers.insert(audit_.covers.end(), {"events", "output"});
+    if (samples_.size() > 1) compare_samples();
+    return std::move(audit_);
+  }
+
+ private:
+  struct Sample {
+    std::string hash;
+    Descriptor log;
+  };
+
+  Result<> add_group(std::uint64_t hash, const Recording& recording, Descriptor log) {
+    HashGroup group{fmt::format("{:016x}", hash), 0, recording.ending, {}};
+    if (!options_.keep_in.empty()) {
+      group.log = options_.keep_in / (group.hash + ".drec");
+      std::error_code error;
+      fs::copy_file(recording.log, group.log, fs::copy_options::overwrite_existing, error);
+      if (!error) fs::permissions(group.log, fs::perms::owner_read | fs::perms::owner_write, error);
+      if (error)
+        return system_failure("keep the log " + printable(group.log.native()), error.value());
+    }
+    if (samples_.size() < 2) samples_.push_back({group.hash, std::move(log)});
+    audit_.groups.push_back(std::move(group));
+    return {};
+  }
+
+  // The logs of only two groups are at hand, so those two come first.
+  void compare_samples() {
+    std::stable_partition(audit_.groups.begin(), audit_.groups.end(), [&](const HashGroup& group) {
+      return std::ranges::count(samples_, group.hash, &Sample::hash) != 0;
+    });
+    if (audit_.groups.front().hash != samples_.front().hash) std::swap(samples_[0], samples_[1]);
+    const Result<Diff> compared = compare_logs(
+        {path_to(samples_[0].log), path_to(samples_[1].log)},
+        {.may_handle_sigsegv = options_.record.may_handle_sigsegv, .only_what_is_hashed = true});
+    if (!compared) {
+      audit_.first_difference = compared.error();
+    } else if (compared->first_difference) {
+      audit_.first_difference = *compared->first_difference;
+    } else {
+      audit_.first_difference =
+          failure("no thread of one run does anything that its twin does not");
+    }
+  }
+
+  const HashOptions& options_;
+  Audit audit_;
+  Coverage coverage_;
+  std::map<std::uint64_t, std::size_t> groups_by_hash_;
+  std::vector<Sample> samples_;
+};
+
+}  // namespace
+
+Result<Audit> hash(const HashOptions& options) {
+  if (options.runs == 0)
+    return Error{ErrorKind::kInvalidArgument, "there must be at least one run"};
+  if (!options.keep_in.empty()) {
+    std::error_code error;
+    fs::create_directories(options.keep_in, error);
+    if (error)
+      return system_failure("create the folder " + printable(options.keep_in.native()),
+                            error.value());
+  }
+  RunStreams streams = DREC_TRY(
+      RunStreams::open(options.record.descriptors.input, options.runs > 1, options.on_output));
+  Auditor auditor{options};
+  for (std::uint64_t done = 0; done < options.runs;) {
+    DREC_TRY(auditor.run_once(streams));
+    ++done;
+    if (options.on_progress) options.on_progress(done, options.runs);
+  }
+  return auditor.conclude();
+}
+
+}  // namespace drec
