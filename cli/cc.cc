@@ -8,7 +8,7 @@
 #include "cli/cc/processes.h"
 #include "cli/command.h"
 #include "cli/values.h"
-#include "drec/instrument.h"
+#include "drec/detail/instrument.h"
 
 namespace drec::cli {
 namespace {
@@ -26,6 +26,16 @@ void add_flags(Words& command, const Words& flags) {
   command.insert(std::ranges::find(command, "--"), flags.begin(), flags.end());
 }
 
+// A list of folders in the environment. An empty entry would mean the current one.
+void add_to_list(const char* name, const fs::path& folder, bool goes_first) {
+  const char* variable = std::getenv(name);
+  const std::string others = variable == nullptr ? "" : variable;
+  const std::string colon = others.empty() ? "" : ":";
+  const std::string list =
+      goes_first ? folder.native() + colon + others : others + colon + folder.native();
+  setenv(name, list.c_str(), 1);
+}
+
 // It lies beside drec's own folder, in a checkout and once installed.
 void offer_header() {
   std::error_code ignored;
@@ -33,22 +43,14 @@ void offer_header() {
       fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "include";
   if (!fs::exists(folder / "drec/own_hash.h", ignored) || folder == "/usr/include") return;
   // A flag would draw a warning from clang wherever there is nothing to preprocess.
-  for (const char* name : {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
-    const char* others = std::getenv(name);
-    const bool has_others = others != nullptr && *others != '\0';
-    setenv(name, ((has_others ? others + std::string{":"} : "") + folder.native()).c_str(), 1);
-  }
+  for (const char* name : {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
+    add_to_list(name, folder, false);
 }
 
-Result<Assembler> find_assembler(Compiler compiler, const std::string& program,
-                                 const CompilerJob& job) {
-  // GNU as does not take all that clang writes.
-  if (compiler == Compiler::kClang && !job.wants_system_assembler) return Assembler{program, true};
-  Words query{program, "-print-prog-name=as"};
+Result<std::string> find_assembler(const std::string& compiler, const CompilerJob& job) {
+  Words query{compiler, "-print-prog-name=as"};
   add_flags(query, job.tool_choices);
-  const Result<std::string> path = first_line_of(query);
-  if (!path) return path.error();
-  return Assembler{*path};
+  return first_line_of(query);
 }
 
 Result<int> run(HashKind hash, const Arguments& arguments) {
@@ -59,13 +61,20 @@ Result<int> run(HashKind hash, const Arguments& arguments) {
   offer_header();
   // A library that is loaded later then needs no static thread-local storage of its own.
   if (job.links) add_flags(command, {"-Wl,--export-dynamic-symbol=__drec_hashes"});
+  // gold refuses a table that lists code which it has dropped.
+  if (job.links && job.links_with_gold) add_flags(command, {"-Wl,--no-gc-sections"});
   if (!job.makes_code) return become(command);
 
-  const Result<Assembler> assembler = find_assembler(*compiler, command.front(), job);
+  const Result<std::string> assembler = find_assembler(command.front(), job);
   if (!assembler) return assembler.error();
   const Result<fs::path> folder = set_up_assembler_step({hash, job.is_for_library}, *assembler);
   if (!folder) return folder.error();
-  command.insert(command.begin() + 1, "-B" + folder->native() + "/");
+  // A flag ends up in objects that record their flags, but only a flag goes ahead of the user's.
+  if (job.names_tool_folder || folder->native().find(':') != std::string::npos) {
+    command.insert(command.begin() + 1, "-B" + folder->native() + "/");
+  } else {
+    add_to_list("COMPILER_PATH", *folder, true);
+  }
   add_flags(command, instrumentation_flags(*compiler));
   return run_in_own_place(command, [&] {
     std::error_code ignored;

@@ -1,5 +1,9 @@
 #include "drec/diff.h"
 
+#include <fmt/core.h>
+
+#include <memory>
+
 #include "cli/command.h"
 #include "cli/difference_text.h"
 #include "cli/json.h"
@@ -10,9 +14,9 @@
 namespace drec::cli {
 namespace {
 
-Result<Diff> compare(const Arguments& arguments, Console& console) {
+Result<Diff> compare(bool exact, const Arguments& arguments, Console& console) {
   const Progress progress{"comparing", console};
-  return diff(arguments.log, arguments.other_log, {.may_handle_sigsegv = true});
+  return diff(arguments.log, arguments.other_log, {.exact = exact, .may_handle_sigsegv = true});
 }
 
 std::string describe(const Diff& compared, const Arguments& arguments) {
@@ -21,25 +25,35 @@ std::string describe(const Diff& compared, const Arguments& arguments) {
                              arguments.other_log.native());
 }
 
-Result<int> run(const Arguments& arguments, Console& console) {
-  const Result<Diff> compared = compare(arguments, console);
+Result<int> run(bool exact, const Arguments& arguments, Console& console) {
+  const Result<Diff> compared = compare(exact, arguments, console);
   if (!compared) return compared.error();
   if (!compared->truncation.empty()) warn_of_truncation(compared->truncation, console);
   const Result<> printed =
       print(arguments.json ? json_line(*compared) : describe(*compared, arguments));
   if (!printed) return printed.error();
+  if (!compared->first_difference && compared->forgiven > 0) {
+    console.note(
+        fmt::format("calls that differ only in what looks like pids, addresses, times or temporary "
+                    "names: {}; --exact shows the first",
+                    compared->forgiven));
+  }
   return compared->first_difference ? kStatusFound : 0;
 }
 
 }  // namespace
 
 Command diff_command() {
+  const auto exact = std::make_shared<bool>();
   return {
       .name = "diff",
       .summary = "Show the first difference that matters between two recordings",
       .example = "drec diff passed.drec failed.drec",
       .operands = Command::Operands::kTwoLogs,
-      .run = run,
+      .options = {{"--exact", "", "Forgive no pid, address or time in paths and output",
+                   set(*exact, true)}},
+      .run = [exact](const Arguments& arguments,
+                     Console& console) { return run(*exact, arguments, console); },
   };
 }
 

@@ -21,6 +21,7 @@ std::string describe_kind(const std::string& kind) {
                            {"event", "they do different things"},
                            {"arguments", "they make a call with different arguments"},
                            {"output", "they write different bytes"},
+                           {"crash", "they crash at different places"},
                            {"exit", "they end differently"}});
 }
 
@@ -33,6 +34,7 @@ std::string describe_input(const std::string& kind) {
                            {"pid", "a pid"},
                            {"status", "the status of a child"},
                            {"signal", "the moment of a signal"},
+                           {"file", "a program or a mapped file"},
                            {"schedule", "the schedule"},
                            {"arguments", "the arguments"},
                            {"environment", "the environment"},

@@ -104,8 +104,8 @@ void comment_on(const Audit& audit, const Settings& settings, const GuestOutput&
   }
   if (audit.groups.size() == 1 && first.count > 1)
     console.note(fmt::format("all {} runs have this hash", first.count));
-  if (audit.first_difference && !*audit.first_difference) {
-    console.warning("cannot say where the runs differ: " + audit.first_difference->error().message);
+  if (!audit.why_not_located.empty()) {
+    console.warning("cannot say where the runs differ: " + audit.why_not_located);
   }
   if (audit.groups.size() > 1 && !settings.options.record.steady) {
     console.note("--steady fixes clocks, random bytes, addresses and short reads");
@@ -124,8 +124,8 @@ std::string describe(const Audit& audit, std::uint64_t runs) {
   }
   if (groups.size() > kMostListed)
     text += fmt::format("and {} more, which --json lists\n", groups.size() - kMostListed);
-  if (!*audit.first_difference) return text;
-  return text + describe_difference(**audit.first_difference, groups[0].hash, groups[1].hash);
+  if (!audit.first_difference) return text;
+  return text + describe_difference(*audit.first_difference, groups[0].hash, groups[1].hash);
 }
 
 Result<int> run(Settings settings, const Arguments& arguments, Console& console) {

@@ -156,6 +156,7 @@ std::string json_line(const std::filesystem::path& log, const Replay& replayed) 
 std::string json_line(const Diff& compared) {
   return to_line({{"first_difference",
                    compared.first_difference ? json_of(*compared.first_difference) : Json()},
+                  {"forgiven", compared.forgiven},
                   {"truncation", null_if_empty(compared.truncation)}});
 }
 
@@ -169,14 +170,14 @@ std::string json_line(const Audit& audit) {
                         {"exit_status", group.ending.exit_status()},
                         {"log", null_if_empty(group.log.native())}});
   }
-  const bool is_located = audit.first_difference && *audit.first_difference;
-  return to_line({{"hash", audit.groups.front().hash},
-                  {"runs", runs},
-                  {"distinct", distinct},
-                  {"covers", audit.covers},
-                  {"plain_programs", audit.plain_programs},
-                  {"unsteady", audit.unsteady},
-                  {"first_difference", is_located ? json_of(**audit.first_difference) : Json()}});
+  return to_line(
+      {{"hash", audit.groups.front().hash},
+       {"runs", runs},
+       {"distinct", distinct},
+       {"covers", audit.covers},
+       {"plain_programs", audit.plain_programs},
+       {"unsteady", audit.unsteady},
+       {"first_difference", audit.first_difference ? json_of(*audit.first_difference) : Json()}});
 }
 
 // Written directly: a log holds millions of events, and a Json object allocates for each key.

@@ -71,6 +71,7 @@ struct LogReader::Parts {
   }
 
   Result<> read_header_and_ending();
+  Result<std::optional<Content>> find_content(logformat::ChunkLoader& with, ContentId id);
   Result<bool> extract(ContentId id, const Descriptor& to);
   Result<bool> copy_pieces(logformat::ChunkLoader& with, const Content& content,
                            const Descriptor& to);
@@ -132,16 +133,22 @@ Result<> LogReader::Parts::read_header_and_ending() {
   return {};
 }
 
-Result<bool> LogReader::Parts::extract(ContentId id, const Descriptor& to) {
+Result<std::optional<Content>> LogReader::Parts::find_content(logformat::ChunkLoader& with,
+                                                              ContentId id) {
   const auto file = log.files.find(id);
-  if (file == log.files.end() || !file->second.content) return false;
+  if (file == log.files.end() || !file->second.content) return {std::nullopt};
+  const std::optional<ByteView> message = DREC_TRY(load(with, *file->second.content));
+  if (!message) return {std::nullopt};
+  return {DREC_TRY(logformat::decode_content(*message))};
+}
+
+Result<bool> LogReader::Parts::extract(ContentId id, const Descriptor& to) {
   const auto own_loader = chunk_loaders.borrow(log);
-  const std::optional<ByteView> message = DREC_TRY(load(*own_loader, *file->second.content));
-  if (!message) return false;
-  const Content content = DREC_TRY(logformat::decode_content(*message));
+  const std::optional<Content> content = DREC_TRY(find_content(*own_loader, id));
+  if (!content) return false;
   DREC_TRY(to.resize(0));
-  DREC_TRY(to.resize(content.size));
-  return copy_pieces(*own_loader, content, to);
+  DREC_TRY(to.resize(content->size));
+  return copy_pieces(*own_loader, *content, to);
 }
 
 Result<bool> LogReader::Parts::copy_pieces(logformat::ChunkLoader& with, const Content& content,
@@ -240,6 +247,12 @@ std::map<ContentId, std::uint64_t> LogReader::content_sizes() const {
     }
   }
   return sizes;
+}
+
+Result<std::optional<std::uint64_t>> LogReader::fingerprint(ContentId content) {
+  const std::optional<Content> found = DREC_TRY(
+      reading(parts_->path, [&] { return parts_->find_content(parts_->loader, content); }));
+  return found ? std::optional{found->hash.low ^ found->size} : std::nullopt;
 }
 
 Result<bool> LogReader::extract(ContentId content, const Descriptor& to) {

@@ -65,6 +65,8 @@ class LogReader {
 
   // Of the whole files that are not copies of others: about the memory that extracting each takes.
   std::map<ContentId, std::uint64_t> content_sizes() const;
+  // Equal for equal files, in any log. Nothing, if it is damaged or missing.
+  Result<std::optional<std::uint64_t>> fingerprint(ContentId content);
   // Replaces the content of `to`, holes kept. False if the bytes are damaged or missing.
   Result<bool> extract(ContentId content, const Descriptor& to);
 

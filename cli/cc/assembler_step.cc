@@ -17,7 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kAssembler = "DREC_CC_ASSEMBLER";
-constexpr const char* kByClang = "DREC_CC_BY_CLANG";
 constexpr const char* kEdges = "DREC_CC_EDGES";
 constexpr const char* kForLibrary = "DREC_CC_FOR_LIBRARY";
 
@@ -27,32 +26,6 @@ void set_flag(const char* name, bool is_set) { is_set ? setenv(name, "1", 1) : u
 bool ends_with_file(std::span<const std::string> arguments) {
   return !arguments.empty() && !arguments.back().starts_with('-') &&
          (arguments.size() == 1 || arguments.end()[-2] != "-o");
-}
-
-// From those that clang gives to GNU as. A text that needs DWARF 5 says so itself.
-Words options_for_clang(std::span<const std::string> options) {
-  Words words{"-c", "-x", "assembler", "-fdebug-default-version=4"};
-  for (auto option = options.begin(); option != options.end(); ++option) {
-    const bool has_next = option + 1 != options.end();
-    if (has_next && (*option == "-o" || *option == "-I")) {
-      words.insert(words.end(), {option[0], option[1]});
-      ++option;
-    } else if (has_next && *option == "--debug-prefix-map") {
-      words.push_back("-fdebug-prefix-map=" + *++option);
-    } else if (*option != "--64") {
-      words.insert(words.end(), {"-Xassembler", *option});
-    }
-  }
-  return words;
-}
-
-// With no file, it reads its standard input.
-Words assembler_command(std::span<const std::string> options, const std::string& file = {}) {
-  const bool is_clang = std::getenv(kByClang) != nullptr;
-  Words command = is_clang ? options_for_clang(options) : Words{options.begin(), options.end()};
-  command.insert(command.begin(), std::getenv(kAssembler));
-  if (is_clang || !file.empty()) command.push_back(file.empty() ? "-" : file);
-  return command;
 }
 
 Result<> feed_to_stdin(std::string_view text) {
@@ -71,7 +44,7 @@ Result<> feed_to_stdin(std::string_view text) {
 }  // namespace
 
 Result<fs::path> set_up_assembler_step(const InstrumentOptions& options,
-                                       const Assembler& assembler) {
+                                       const std::string& real_assembler) {
   std::error_code error;
   fs::path parent = fs::temp_directory_path(error);
   if (error) parent = "/tmp";  // As the compilers do.
@@ -83,8 +56,7 @@ Result<fs::path> set_up_assembler_step(const InstrumentOptions& options,
     fs::remove(folder, error);
     return failure;
   }
-  setenv(kAssembler, assembler.program.c_str(), 1);
-  set_flag(kByClang, assembler.is_clang);
+  setenv(kAssembler, real_assembler.c_str(), 1);
   set_flag(kEdges, options.hash == HashKind::kEdges);
   set_flag(kForLibrary, options.for_library);
   return fs::path{folder};
@@ -95,9 +67,9 @@ bool is_assembler_step(const fs::path& program) {
 }
 
 Result<int> run_assembler_step(std::span<const std::string> arguments) {
+  Words command{std::getenv(kAssembler)};
+  command.insert(command.end(), arguments.begin(), arguments.end());
   const bool has_file = ends_with_file(arguments);
-  const std::span<const std::string> options =
-      arguments.first(arguments.size() - (has_file ? 1 : 0));
   std::ostringstream contents;
   if (has_file) {
     contents << std::ifstream{arguments.back()}.rdbuf();
@@ -113,10 +85,10 @@ Result<int> run_assembler_step(std::span<const std::string> arguments) {
     return Error{ErrorKind::kInvalidArgument,
                  "drec cc instruments x86-64 code only; build for other targets without it"};
   }
-  // Its messages then name the file.
-  if (has_file && !is_changed) return become(assembler_command(options, arguments.back()));
+  if (has_file && !is_changed) return become(command);  // Its messages then name the file.
+  if (has_file) command.pop_back();
   if (const Result<> fed = feed_to_stdin(text); !fed) return fed.error();
-  return become(assembler_command(options));
+  return become(command);
 }
 
 }  // namespace drec::cli

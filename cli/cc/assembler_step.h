@@ -5,19 +5,14 @@
 #include <span>
 #include <string>
 
-#include "drec/instrument.h"
+#include "drec/detail/instrument.h"
 #include "drec/result.h"
 
 namespace drec::cli {
 
-struct Assembler {
-  std::string program;
-  bool is_clang = false;  // Otherwise it takes the arguments of GNU as.
-};
-
-// Makes a new folder whose `as` is drec, for a compiler that this process starts with -B.
+// Makes a new folder whose `as` is drec, for a compiler that this process starts.
 Result<std::filesystem::path> set_up_assembler_step(const InstrumentOptions& options,
-                                                    const Assembler& assembler);
+                                                    const std::string& real_assembler);
 
 // `program` is how drec was called.
 bool is_assembler_step(const std::filesystem::path& program);

@@ -73,7 +73,8 @@ bool takes_next_word(std::string_view option) {
 }
 
 bool stops_before_code(std::string_view option) {
-  return is_among(option, {"-E", "-M", "-MM", "-S", "-fsyntax-only", "-emit-llvm", "-###"});
+  return is_among(option, {"-E", "-M", "-MM", "-S", "-fsyntax-only", "-emit-llvm", "-emit-ast",
+                           "-###", "--analyze", "--assemble", "--precompile", "--preprocess"});
 }
 
 bool exists(const std::string& word) {
@@ -118,10 +119,9 @@ CompilerJob read_compiler_job(std::span<const std::string> arguments) {
       job.tool_choices.push_back(option);
       if (has_next) job.tool_choices.push_back(*word);
     }
-    stops_at_objects |= option == "-c";
-    if (option.ends_with("integrated-as")) {
-      job.wants_system_assembler = option.ends_with("no-integrated-as");
-    }
+    stops_at_objects |= is_among(option, {"-c", "--compile"});
+    if (option.starts_with("-fuse-ld=")) job.links_with_gold = option.ends_with("gold");
+    job.names_tool_folder |= option.starts_with("-B");
     is_shared |= option == "-shared";
     if (is_among(option, {"-fPIC", "-fpic"})) job.is_for_library = true;
     if (is_among(option, {"-fPIE", "-fpie", "-fno-PIC", "-fno-pic"})) job.is_for_library = false;

@@ -10,8 +10,9 @@ namespace drec::cli {
 struct CompilerJob {
   bool makes_code = false;  // It turns C or C++ into an object.
   bool links = false;
+  bool links_with_gold = false;
   bool is_for_library = false;
-  bool wants_system_assembler = false;    // In place of clang's own.
+  bool names_tool_folder = false;
   std::vector<std::string> tool_choices;  // The arguments that decide which assembler it runs.
 };
 

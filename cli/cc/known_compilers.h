@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "drec/instrument.h"
+#include "drec/detail/instrument.h"
 #include "drec/result.h"
 
 namespace drec::cli {

@@ -46,12 +46,35 @@ class Reader {
       }
     }
     for (Function& function : assembly_.functions) resolve_labels(function);
-    // They run before a static program has its thread-local storage.
-    std::erase_if(assembly_.functions,
-                  [&](const Function& function) { return resolvers_.contains(function.name); });
+    const Names early = find_early_functions();
+    std::erase_if(assembly_.functions, [&](const Function& function) {
+      return early.contains(function.name) || is_branch_thunk(function.name);
+    });
   }
 
  private:
+  // Resolvers run before a static program has its thread-local storage, and so do the local
+  // functions that they call.
+  Names find_early_functions() const {
+    if (resolvers_.empty()) return {};
+    std::unordered_map<std::string_view, const Function*> by_name;
+    for (const Function& function : assembly_.functions) by_name[function.name] = &function;
+    Names early = resolvers_;
+    for (std::vector<std::string_view> waiting{early.begin(), early.end()}; !waiting.empty();) {
+      const auto caller = by_name.find(waiting.back());
+      waiting.pop_back();
+      if (caller == by_name.end()) continue;
+      for (const Statement& statement : caller->second->statements) {
+        const auto callee = by_name.find(statement.label);
+        if (callee != by_name.end() && !callee->second->is_global &&
+            early.insert(callee->first).second) {
+          waiting.push_back(callee->first);
+        }
+      }
+    }
+    return early;
+  }
+
   bool is_in_code() const { return function_ && code_sections_.contains(section_); }
 
   void add(Statement statement, std::size_t first_line) {

@@ -1,4 +1,4 @@
-#include "drec/instrument.h"
+#include "drec/detail/instrument.h"
 
 #define XXH_INLINE_ALL
 #include <fmt/core.h>
@@ -11,6 +11,7 @@
 #include "hashcheck/compiler/assembly.h"
 #include "hashcheck/compiler/flow_graph.h"
 #include "hashcheck/compiler/sites.h"
+#include "hashcheck/compiler/x86_64/instructions.h"
 #include "hashcheck/compiler/x86_64/site_code.h"
 
 namespace drec {
@@ -41,7 +42,9 @@ class Instrumenter {
     const SiteSetting setting{kind_, is_for_library_,
                               choose_tally_register(function, assembly_.author), function.uses_avx};
     const std::vector<Site> sites =
-        choose_sites(find_blocks(function, assembly_), setting.tally != TallyRegister::kNone);
+        choose_sites(find_blocks(function, assembly_),
+                     {.has_tally_register = setting.tally != TallyRegister::kNone,
+                      .order_counts = kind_ == SlotKind::kPath});
     std::uint64_t identity = hash_of(function.name, function.is_global ? 0 : file_identity_);
     auto site = sites.begin();
     for (const Part& part : function.parts) {
@@ -65,7 +68,7 @@ class Instrumenter {
         text +=
             assembly_.has_intel_syntax ? ".att_syntax\n" + code + ".intel_syntax noprefix\n" : code;
       }
-      (text += assembly_.lines[line]) += '\n';
+      (text += for_gnu_assembler(assembly_.lines[line])) += '\n';
       // clang leaves the other syntax in force after inline assembly.
       if (assembly_.has_intel_syntax && assembly_.lines[line].ends_with("#NO_APP")) {
         text += ".intel_syntax noprefix\n";

@@ -12,12 +12,15 @@ using Kind = Statement::Kind;
 struct Debt {
   bool tally = false;
   bool mark = false;
+  // A branch may have gone its unmarked way. That must show before the function returns: in a
+  // recursion, the next mark might otherwise be taken for this call's in place of its caller's.
+  bool silence = false;
 };
 
 class SiteChooser {
  public:
-  SiteChooser(const std::vector<Block>& blocks, bool has_tally_register)
-      : blocks_(blocks), has_tally_register_(has_tally_register), gets_tally_(blocks.size()) {}
+  SiteChooser(const std::vector<Block>& blocks, SiteNeeds needs)
+      : blocks_(blocks), needs_(needs), gets_tally_(blocks.size()) {}
 
   // A join gets a tally once any way into it has a debt. That can spread, so the sites count only
   // when it has ceased to.
@@ -50,7 +53,7 @@ class SiteChooser {
   bool is_join(std::size_t index) const { return index == hub() || blocks_[index].is_join(); }
 
   void give_tally(std::size_t join) {
-    if (gets_tally_[join] || !has_tally_register_ || blocks_[join].is_entry) return;
+    if (gets_tally_[join] || !needs_.has_tally_register || blocks_[join].is_entry) return;
     gets_tally_[join] = true;
     unsettled_.push_back(join);
   }
@@ -58,7 +61,8 @@ class SiteChooser {
   // Through all blocks that only this join leads to.
   void walk_from(std::size_t join) {
     const Block& start = blocks_[join];
-    visits_.push_back({join, {gets_tally_[join], start.is_entry || start.is_computed_target}});
+    visits_.push_back(
+        {join, {gets_tally_[join], start.is_entry || start.is_computed_target, true}});
     while (!visits_.empty()) {
       const Visit visit = visits_.back();
       visits_.pop_back();
@@ -68,24 +72,28 @@ class SiteChooser {
 
   void walk(const Block& block, Debt debt) {
     for (const Statement& statement : block.statements) {
-      if (statement.kind == Kind::kCall || statement.kind == Kind::kLeave) {
+      if (statement.kind == Kind::kCall) {
         hand_in(debt, statement, true);
+      } else if (statement.kind == Kind::kLeave) {
+        leave(debt, statement);
       } else if (statement.kind == Kind::kBranchOut) {
-        Debt on_leaving = debt;
-        hand_in(on_leaving, statement, true);
+        debt.silence = true;
+        leave(debt, statement);
         debt.mark = true;
       }
     }
     const Statement* end = block.taken ? before_jump(block) : block.next;
     if (block.heads_varying_loop) stir(debt, *end);
     if (block.taken) {
+      debt.silence |= block.fallen_into.has_value();
       debt.mark |= block.loops_by_jump && !blocks_[*block.taken].heads_varying_loop;
       if (is_join(*block.taken)) {
         settle(debt, *block.taken, *end);
         debt.mark = true;
       } else {
         // A compiler lets the likelier way fall through.
-        visits_.push_back({*block.taken, {debt.tally, debt.mark || block.fallen_into}});
+        visits_.push_back(
+            {*block.taken, {debt.tally, debt.mark || block.fallen_into, debt.silence}});
       }
     }
     if (!block.fallen_into) return;
@@ -105,11 +113,15 @@ class SiteChooser {
   }
 
   void hand_in(Debt& debt, const Statement& before, bool is_at_call) {
-    if (debt.tally || debt.mark) {
-      sites_.push_back(
-          {debt.tally ? Action::kHandInTally : Action::kHandInMark, &before, is_at_call});
-    }
+    if (!debt.tally && !debt.mark) return;
+    sites_.push_back(
+        {debt.tally ? Action::kHandInTally : Action::kHandInMark, &before, is_at_call});
     debt = {};
+  }
+
+  void leave(Debt debt, const Statement& before) {
+    debt.mark |= debt.silence && needs_.order_counts;
+    hand_in(debt, before, true);
   }
 
   void stir(Debt& debt, const Statement& before) {
@@ -130,7 +142,7 @@ class SiteChooser {
   }
 
   const std::vector<Block>& blocks_;
-  const bool has_tally_register_;
+  const SiteNeeds needs_;
   std::vector<bool> gets_tally_;
   std::vector<std::size_t> unsettled_;
   std::vector<Visit> visits_;
@@ -139,8 +151,8 @@ class SiteChooser {
 
 }  // namespace
 
-std::vector<Site> choose_sites(const std::vector<Block>& blocks, bool has_tally_register) {
-  return SiteChooser{blocks, has_tally_register}.choose();
+std::vector<Site> choose_sites(const std::vector<Block>& blocks, SiteNeeds needs) {
+  return SiteChooser{blocks, needs}.choose();
 }
 
 }  // namespace drec::compiler

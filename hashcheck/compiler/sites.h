@@ -28,7 +28,12 @@ struct Site {
   bool is_at_call = false;
 };
 
-// In the order of the text. Without a register for the tally, each mark is handed in by itself.
-std::vector<Site> choose_sites(const std::vector<Block>& blocks, bool has_tally_register);
+struct SiteNeeds {
+  bool has_tally_register = false;  // Otherwise each mark is handed in by itself.
+  bool order_counts = false;
+};
+
+// In the order of the text.
+std::vector<Site> choose_sites(const std::vector<Block>& blocks, SiteNeeds needs);
 
 }  // namespace drec::compiler

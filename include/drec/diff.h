@@ -15,7 +15,8 @@ namespace drec {
 /// Something that the two runs were given differently.
 struct DifferingInput {
   /// "short read", "data", "result", "clock", "random", "pid", "status" (of a child), "signal",
-  /// "schedule", "arguments", "environment" or "address". Later releases may add kinds.
+  /// "file" (a program, a library or another mapped one), "schedule", "arguments", "environment" or
+  /// "address". Later releases may add kinds.
   std::string kind;
   std::string a, b;  ///< One line each, for people; the wording may change.
   std::optional<std::uint64_t> event_a, event_b;  ///< Absent unless one event gave it.
@@ -32,7 +33,8 @@ struct DifferenceSide {
 
 struct Difference {
   /// "path" or "edges" (another block ran), "event" (another one happened, or none), "arguments",
-  /// "output" (other bytes were written) or "exit". Later releases may add kinds.
+  /// "output" (other bytes were written), "crash" (at another instruction) or "exit". Later
+  /// releases may add kinds.
   std::string kind;
   DifferenceSide a, b;
   std::vector<StackFrame> branch;  ///< The jump that went two ways, if that is known.
@@ -41,11 +43,15 @@ struct Difference {
 };
 
 struct DiffOptions {
+  /// Forgives no pid, address, time or temporary name in paths and in what is written.
+  bool exact = false;
   bool may_handle_sigsegv = false;  ///< As in ReplayOptions.
 };
 
 struct Diff {
   std::optional<Difference> first_difference;
+  /// How many calls were alike only once those were left out.
+  std::uint64_t forgiven = 0;
   /// Empty, or why a log ends early. The two were then compared as far as it goes.
   std::string truncation;
 };

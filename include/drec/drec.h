@@ -6,7 +6,6 @@
 #include "drec/diff.h"
 #include "drec/ending.h"
 #include "drec/hash.h"
-#include "drec/instrument.h"
 #include "drec/log.h"
 #include "drec/record.h"
 #include "drec/replay.h"

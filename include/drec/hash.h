@@ -32,22 +32,23 @@ struct HashOptions {
 
 /// The runs that have one hash.
 struct HashGroup {
-  std::string hash;  ///< In hexadecimal.
+  std::string hash;  ///< In hexadecimal. Compare it only with those of the same release of drec.
   std::uint64_t count = 0;
-  Ending ending;              ///< Of the first of them.
-  std::filesystem::path log;  ///< Of that one, if logs are kept.
+  Ending ending;
+  std::filesystem::path log;  ///< Of the first of them, if logs are kept.
 };
 
 struct Audit {
-  /// At least one. The two that were met first lead, and otherwise the larger comes first.
+  /// At least one, in the order in which they were met.
   std::vector<HashGroup> groups;
   /// What went into the hashes: "path" and "edges" for programs built by `drec cc`, and "events"
   /// and "output" for others.
   std::vector<std::string> covers;
   std::vector<std::string> plain_programs;  ///< Those others, by path.
   std::vector<std::string> unsteady;        ///< As in Recording, from all runs.
-  /// Between the first two groups, if there are two: where they differ, or why that is unknown.
-  std::optional<Result<Difference>> first_difference;
+  /// Between the first two groups, if there are two.
+  std::optional<Difference> first_difference;
+  std::string why_not_located;  ///< Empty, unless there are two and that is absent.
 };
 
 /// Records the command `runs` times, one after the other.

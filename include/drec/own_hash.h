@@ -1,8 +1,9 @@
 // Lets a C or C++ program that `drec cc` built read and reset the calling thread's own hashes. It
-// needs no library. In a program built otherwise, they read as 0.
+// needs no library. In a program built otherwise, they read as 0. Values compare only between
+// builds by the same compiler, flags and release of drec.
 #pragma once
 
-/// Before a function, keeps its own blocks out of the hashes.
+/// Before a function, keeps its own blocks out of the hashes. g++ ignores it on templates.
 #define DREC_UNHASHED __attribute__((noinline, section(".text.drec_unhashed")))
 
 #ifdef __cplusplus

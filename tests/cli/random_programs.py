@@ -51,7 +51,8 @@ class Writer:
         def block(loops=in_loop):
             return self.block(function, depth, loops)
 
-        kind = self.chance.choice(["if", "if-else", "while", "switch", "call", "library"])
+        kind = self.chance.choice(["if", "if-else", "while", "switch", "call", "recursion",
+                                   "library"])
         if kind == "if":
             return f"if (CHOOSE(2)) {block()}"
         if kind == "if-else":
@@ -61,12 +62,15 @@ class Writer:
         if kind == "switch":
             cases = " ".join(f"case {n}: {block()} break;" for n in range(5))
             return f"switch (CHOOSE(6)) {{ {cases} }}"
+        if kind == "recursion":
+            return f"if (CHOOSE(2)) {{ function{function}(); if (CHOOSE(2)) {block()} }}"
         if kind == "call" and function + 1 < FUNCTIONS:
             return f"if (CHOOSE(2)) function{self.chance.randrange(function + 1, FUNCTIONS)}();"
         return "sink = ferror(stdout);"
 
     def function(self, number):
-        body = f"while (CHOOSE(4)) {self.block(number, 3, True)}"
+        rounds = [self.block(number, depth, True) for depth in (3, 1)]
+        body = f"while (CHOOSE(4)) if (CHOOSE(3)) {rounds[0]} else {rounds[1]}"
         start = f"{self.chance.choice(CLOBBERS)} NOTE({self.chance.getrandbits(31)});"
         return f"__attribute__((noinline)) void function{number}(void) {{ {start} {body} }}\n"
 

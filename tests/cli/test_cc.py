@@ -22,7 +22,8 @@ class Wrapper(HashedTest):
             for words in (["-E", "letters.c"], ["-S", "-o", "-", "letters.c"], ["-M", "letters.c"],
                           ["-Werror", "-fsyntax-only", "letters.c"], ["--version"], ["-v"], [],
                           ["-Wall", "-c", "broken.c"], ["-c", "absent.c"], ["--no-such-flag"],
-                          ["-Werror", "-c", "by_hand.S"], ["@absent"]):
+                          ["-Werror", "-c", "by_hand.S"], ["@absent"],
+                          ["-Werror", "--preprocess", "letters.c"]):
                 with self.subTest(compiler=compiler, words=words):
                     native = self.run_natively(compiler, *words, status=[0, 1])
                     wrapped = self.drec("cc", compiler, *words, status=native.returncode)
@@ -40,6 +41,20 @@ class Wrapper(HashedTest):
                 self.run_natively(compiler, "letters.o", "-o", "direct")
                 self.assertEqual(self.covers("wrapped"), ["path"])
                 self.assertEqual(self.covers("direct"), ["path"])
+
+    def test_objects_with_debug_information_are_the_same_each_time(self):
+        for compiler in COMPILERS:
+            objects = set()
+            for _ in range(2):
+                run = self.drec("cc", compiler, "-g", "-grecord-gcc-switches", "-c", "./letters.c")
+                self.assertEqual(run.stderr, b"")
+                objects.add((self.folder / "letters.o").read_bytes())
+            self.assertEqual(len(objects), 1)
+
+    def test_a_folder_of_tools_does_not_bypass_it(self):
+        for compiler in COMPILERS:
+            self.drec("cc", compiler, "-B/usr/bin", "letters.c")
+            self.assertEqual(self.covers("a.out"), ["path"])
 
     def test_response_files_and_standard_input_are_understood(self):
         shutil.copy(SOURCES / "plugin.c", self.folder / "a plugin.c")

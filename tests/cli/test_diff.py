@@ -9,7 +9,8 @@ NOISY = """
 import os, tempfile, time
 kept = [bytearray(size) for size in range(0, 3000000, 100000)]
 with tempfile.NamedTemporaryFile() as file, open(f"/proc/{os.getpid()}/comm"):
-    print(os.getpid(), hex(id(kept)), time.time_ns(), file.name)
+    print(os.getpid(), hex(id(kept)), time.time_ns(), time.time(), file.name)
+print(time.strftime("%T"))
 if (child := os.fork()) == 0:
     os._exit(0)
 os.kill(child, 0)
@@ -32,6 +33,32 @@ class Events(DiffTest):
             with self.subTest(command=command):
                 self.record_both(command, feeds=(b"", b""))
                 self.assertIsNone(self.json("diff", "a", "b")["first_difference"])
+
+    def test_what_was_forgiven_is_said_and_can_be_shown(self):
+        self.record_both(shell("echo $$"))
+        self.assertEqual(self.json("diff", "a", "b")["forgiven"], 1)
+        self.assert_says(self.drec("diff", "a", "b"), "--exact")
+        self.drec("diff", "--exact", "a", "b", status=1)
+
+    def test_a_number_that_only_looks_like_an_address_is_a_difference_and_is_shown(self):
+        for numbers in ("500000000001", "734567890123"), ("0x4a5b6c7d8e9f", "0x6fffaaaa0000"):
+            self.record_both(["sort"], feeds=[f"a\ntotal {each}\n".encode() for each in numbers])
+            difference = self.difference()
+            for side, number in zip("ab", numbers):
+                self.assertIn(f'with "total {number}', difference[side])
+
+    def test_crashes_at_two_places_differ(self):
+        program = self.build("two_crashes.c", kind=None)
+        self.record_both([program], statuses=(139, 139))
+        difference = self.difference()
+        self.assertEqual(difference["kind"], "crash")
+        self.assertEqual([difference[key][0]["line"] for key in ("stack", "stack_b")],
+                         [line_marked("two_crashes.c", mark) for mark in ("zero", "one")])
+
+    def test_another_program_is_a_cause(self):
+        for log, level in ("a", "-O0"), ("b", "-O2"):
+            self.drec("record", "-o", log, self.build("letters.c", level), "ab")
+        self.assertEqual(self.difference()["inputs"][0]["kind"], "file")
 
     def test_other_bytes_in_a_file_are_one_and_come_with_their_cause(self):
         self.record_both(["dd", "status=none", "of=/dev/null"])

@@ -74,6 +74,14 @@ class Trees(HashedTest):
         self.assertNotEqual(self.hash_of(*shell("cd /")), self.hash_of(*shell("true")))
         self.assertNotEqual(self.hash_of(*shell("exit 1")), self.hash_of(*shell("exit 2")))
 
+    def test_the_way_of_ending_counts(self):
+        program = self.build("two_crashes.c", "-O0")
+        crashes = {self.audit([program], feed=byte)["hash"] for byte in (b"0", b"1")}
+        self.assertEqual(len(crashes), 2)
+        hangs = [self.audit([program, *words], "--timeout", "1s") for words in ("a", "ab")]
+        self.assertEqual(hangs[0]["covers"], ["path"])
+        self.assertNotEqual(hangs[0]["hash"], hangs[1]["hash"])
+
     def test_output_that_differs_is_located(self):
         audit = self.audit(["date", "+%N"], "--runs", "3", status=1)
         self.assertEqual(audit["first_difference"]["kind"], "output")

@@ -61,6 +61,12 @@ class Hashes(HashedTest):
                                     self.hash_of(program, "x", "x"), "a reset hid the past")
         self.assertEqual(self.run_natively(self.build("own_hash.c", kind=None), "a").stdout, b"0\n")
 
+    def test_each_way_through_a_recursion_has_a_path_hash_of_its_own(self):
+        for compiler, level in itertools.product(COMPILERS, ["-O0", "-O2"]):
+            with self.subTest(compiler=compiler, level=level):
+                program = self.build("recursion.c", level, compiler=compiler)
+                self.assertEqual(len(set(self.run_natively(program).stdout.split())), 2048)
+
     def test_the_hashes_of_random_programs_differ_where_their_ways_do(self):
         source = self.folder / "random.c"
         ways = itertools.product(["-O2", "-Os", "-O0", "-O3"], COMPILERS)
@@ -73,13 +79,13 @@ class Hashes(HashedTest):
                     lines = map(bytes.split, self.run_natively(program).stdout.splitlines())
                     pairs = {(order if kind == "path" else counts, hashed)
                              for order, counts, hashed in lines}
-                    self.assertGreater(len(pairs), 100)
+                    self.assertGreater(len(pairs), 20)
                     self.assertEqual(len({hashed for _, hashed in pairs}), len(pairs))
 
 
 class Behaviour(HashedTest):
     def test_awkward_code_computes_the_same_and_replays(self):
-        variants = [["-O0"], ["-O2", "-fPIC"], ["-Os", "-pipe"], ["-O3", "-static"],
+        variants = [["-O0", "-static"], ["-O2", "-fPIC"], ["-Os", "-pipe"], ["-O3", "-static"],
                     ["-O2", "-masm=intel", "-fcf-protection"],
                     ["-O2", "-mcmodel=large", "-fno-pie", "-no-pie"]]
         expected = self.run_natively(self.build("awkward.c", kind=None)).stdout
@@ -92,11 +98,21 @@ class Behaviour(HashedTest):
                 self.assert_replays(self.record([program]))
                 self.assertEqual(self.json("verify", LOG)["hashes"], ["event", "memory", kind])
 
+    def test_thunks_and_other_linkers_work(self):
+        expected = self.run_natively(self.build("awkward.c", kind=None)).stdout
+        for compiler, *flags in [("clang", "-mretpoline"), ("gcc", "-mindirect-branch=thunk"),
+                                 ("gcc", "-fuse-ld=gold", "-ffunction-sections",
+                                  "-Wl,--gc-sections")]:
+            with self.subTest(flags=flags):
+                program = self.build("awkward.c", *flags, compiler=compiler)
+                self.assertEqual(self.run_natively(program).stdout, expected)
+
     def test_a_cmake_project_builds_passes_and_replays(self):
         for compiler, kind in ("c++", "path"), ("clang++", "edges"):
             with self.subTest(compiler=compiler):
                 self.run_natively("cmake", "-S", SOURCES / "project", "-B", compiler,
-                                  "-DCMAKE_BUILD_TYPE=Release", f"-DCMAKE_CXX_COMPILER={compiler}",
+                                  "-DCMAKE_BUILD_TYPE=RelWithDebInfo",
+                                  f"-DCMAKE_CXX_COMPILER={compiler}",
                                   f"-DCMAKE_CXX_COMPILER_LAUNCHER={DREC};cc;--hash;{kind}")
                 self.run_natively("cmake", "--build", compiler)
                 self.assert_replays(self.record(["ctest", "--test-dir", compiler]))

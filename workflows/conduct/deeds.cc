@@ -10,8 +10,6 @@
 namespace drec {
 namespace {
 
-constexpr std::uint32_t kFirstSignalDeed = 0xffff'0000;
-
 bool is_incidental(const Call& call) {
   switch (call.number) {
     case SYS_mmap:

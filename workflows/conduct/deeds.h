@@ -12,6 +12,7 @@ namespace drec {
 // depends on the address layout or on timing alone. Released hashes depend on this.
 std::optional<std::uint32_t> deed_of(const StrandItem& item);
 
+inline constexpr std::uint32_t kFirstSignalDeed = 0xffff'0000;
 inline constexpr std::uint32_t kExitDeed = 0xffff'ffff;
 
 }  // namespace drec

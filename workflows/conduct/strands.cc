@@ -103,6 +103,10 @@ class StrandReader {
     strand.slots[raw(hash.kind)] = hash.slot;
     strand.slots_address = hash.address - raw(hash.kind) * sizeof(HashSlot);
   }
+  void follow(StreamId, Stream& stream, const item::Signal& signal) {
+    if (stream.by_tid.empty() || signal.origin != item::Signal::Origin::kFault) return;
+    strands[*stream.current].last_fault = {stream.events + 1};
+  }
   static void follow(StreamId, Stream&, const auto&) {}
 
   const std::function<void(const StrandItem&)>& visit_;

@@ -24,10 +24,17 @@ struct Strand {
   std::string program{};
   std::optional<item::Exit> exit{};
 
+  struct Fault {
+    std::uint64_t event_in_stream = 0;
+    std::optional<std::uint64_t> place{};  // See locate_crashes().
+  };
+  std::optional<Fault> last_fault{};
+
   // The latest.
   BySlotKind<std::optional<HashSlot>> slots{};
   GuestAddress slots_address{};
 
+  std::optional<std::uint64_t> crash_place() const { return last_fault.value_or(Fault{}).place; }
   bool is_instrumented() const { return !slots_address.is_null(); }
 };
 

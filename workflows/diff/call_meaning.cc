@@ -54,10 +54,10 @@ unsigned arguments_that_name_tasks(const Call& call) {
   }
 }
 
-std::uint64_t bits_that_count(ArgumentType type, std::uint64_t value) {
+std::uint64_t bits_that_count(ArgumentType type, std::uint64_t value, const Noise& noise) {
   if (type == ArgumentType::kPointer || type == ArgumentType::kString) return 0;
   if (type == ArgumentType::kLong || type == ArgumentType::kSize)
-    return may_be_address(value) ? 0 : value;
+    return noise.is_address(value) ? 0 : value;
   return static_cast<std::uint32_t>(value);
 }
 
@@ -97,7 +97,7 @@ Likeness likeness_of_arguments(const DecodedCall& call, const Noise& noise) {
   RunningHash numbers;
   for (std::size_t index = 0; index < row.argument_count; ++index) {
     if ((ignored >> index & 1) == 0)
-      numbers.add(bits_that_count(row.signature[index], call.head.call.args[index]));
+      numbers.add(bits_that_count(row.signature[index], call.head.call.args[index], noise));
   }
   Likeness likeness{numbers.value(), numbers.value()};
   for (const Piece& piece : call.inputs) {
@@ -148,6 +148,9 @@ std::optional<InputSorter::Given> InputSorter::take(const DecodedCall& call) {
     case SYS_clone:
     case SYS_clone3:
     case SYS_fork:
+    case SYS_vfork:
+      return Given{is_error(result) ? InputKind::kResult : InputKind::kPid,
+                   static_cast<std::uint64_t>(result)};
     case SYS_getpgid:
     case SYS_getpgrp:
     case SYS_getsid:
@@ -155,7 +158,6 @@ std::optional<InputSorter::Given> InputSorter::take(const DecodedCall& call) {
     case SYS_set_tid_address:
     case SYS_setsid:
     case SYS_shmat:
-    case SYS_vfork:
       return Given{InputKind::kResult, is_error(result) ? static_cast<std::uint64_t>(result) : 0};
     default:
       break;

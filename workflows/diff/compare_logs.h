@@ -4,12 +4,13 @@
 #include <array>
 
 #include "drec/diff.h"
+#include "workflows/diff/split.h"
 
 namespace drec {
 
 struct CompareOptions {
   bool may_handle_sigsegv = false;
-  bool only_what_is_hashed = false;  // By `drec hash`.
+  Strictness strictness = Strictness::kForgiving;
 };
 
 Result<Diff> compare_logs(const std::array<std::filesystem::path, 2>& logs,

@@ -23,8 +23,11 @@ struct Past {
 };
 
 Past past_of(const Split& split) {
-  return {split.strands,
-          {split.at[0].event + split.has_ended[0], split.at[1].event + split.has_ended[1]}};
+  // A write that fails or falls short has other bytes for that very reason.
+  const auto end = [&](std::size_t side) {
+    return split.at[side].event + (split.has_ended[side] || split.kind == "output" ? 1 : 0);
+  };
+  return {split.strands, {end(0), end(1)}};
 }
 
 std::span<const Input> inputs_in(const Histories& histories, const Past& past, std::size_t side,
@@ -65,6 +68,25 @@ void add_from_events(const Histories& histories, const Past& past,
   }
   std::ranges::sort(inputs.begin() + earlier, inputs.end(), std::greater{},
                     &DifferingInput::event_a);
+}
+
+void add_from_files(const Histories& histories, const Past& past,
+                    std::vector<DifferingInput>& inputs) {
+  const std::vector<OpenedFile>& a = histories[0].by_strand[past.strands[0]].files;
+  const std::vector<OpenedFile>& b = histories[1].by_strand[past.strands[1]].files;
+  const auto [in_a, in_b] =
+      std::ranges::mismatch(a, b, {}, &OpenedFile::fingerprint, &OpenedFile::fingerprint);
+  if (in_a == a.end() || in_b == b.end() || in_a->event >= past.ends[0] ||
+      std::ranges::count(inputs, "file", &DifferingInput::kind) != 0) {
+    return;
+  }
+  const char* remark = in_a->path == in_b->path ? ", with other contents" : "";
+  inputs.push_back({"file", printable(in_a->path), printable(in_b->path) + remark, {}, {}});
+}
+
+// Most runs differ in these, whatever else they do.
+bool is_commonplace(const DifferingInput& input) {
+  return input.kind == "clock" || input.kind == "pid" || input.kind == "schedule";
 }
 
 // An entry that is in only one of the two lists, beside the one of its name in the other.
@@ -122,6 +144,7 @@ std::vector<DifferingInput> find_differing_inputs(const Histories& histories, co
   std::vector<DifferingInput> inputs;
   for (Past past = past_of(split);;) {
     add_from_events(histories, past, inputs);
+    add_from_files(histories, past, inputs);
     const Strand& a = histories[0].strands.all[past.strands[0]];
     const Strand& b = histories[1].strands.all[past.strands[1]];
     if (!a.parent || !b.parent) break;
@@ -137,8 +160,8 @@ std::vector<DifferingInput> find_differing_inputs(const Histories& histories, co
   if (has_threads(histories[0], split.strands[0])) {
     inputs.push_back({"schedule", "the threads took turns in one order", "and in another", {}, {}});
   }
-  // They nearly always differ, so they are named only for want of anything else.
-  if (inputs.empty() && a.address != b.address) {
+  // They nearly always differ, so they are named only for want of anything better.
+  if (std::ranges::all_of(inputs, is_commonplace) && a.address != b.address) {
     const auto show = [](GuestAddress stack) {
       return fmt::format("a layout with the stack at {:#x}, and AT_RANDOM", stack.value());
     };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include <cstring>
 #include "base/error.h"
 #include "logformat/describe_event.h"
 #include "workflows/conduct/strands.h"
@@ -37,6 +38,14 @@ Result<> look_up(const std::filesystem::path& log, Events& events) {
   return {};
 }
 
+// That of a call does not show what it wrote.
+std::string with_time(const Found& found) {
+  std::array<std::int64_t, 2> time{};
+  if (found.data.size() != sizeof time) return found.text;
+  std::memcpy(time.data(), found.data.data(), sizeof time);
+  return fmt::format("{}, with {{{}, {}}}", found.text, time[0], time[1]);
+}
+
 bool is_short_read(const Found& a, const Found& b) {
   const auto [in_a, in_b] = std::ranges::mismatch(a.data, b.data);
   return a.result != b.result && (in_a == a.data.end() || in_b == b.data.end());
@@ -61,8 +70,8 @@ Result<> describe_events(const std::array<std::filesystem::path, 2>& logs, Diffe
     if (!input.a.empty()) continue;
     const Found& in_a = a[input.event_a.value_or(kNoEvent)];
     const Found& in_b = b[input.event_b.value_or(kNoEvent)];
-    input.a = in_a.text;
-    input.b = in_b.text;
+    input.a = input.kind == "clock" ? with_time(in_a) : in_a.text;
+    input.b = input.kind == "clock" ? with_time(in_b) : in_b.text;
     if (input.kind == "data" && is_short_read(in_a, in_b)) input.kind = "short read";
   }
   return {};

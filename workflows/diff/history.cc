@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "logformat/log_reader.h"
+#include "workflows/conduct/crash_places.h"
 #include "workflows/conduct/deeds.h"
 #include "workflows/conduct/payloads.h"
 #include "workflows/conduct/running_hash.h"
@@ -20,8 +22,8 @@ std::uint64_t hash_of_slots(const Strand& strand) {
 
 class HistoryWriter {
  public:
-  HistoryWriter(History& history, const Noise& noise, Payloads<Likeness>& payloads)
-      : history_(history), noise_(noise), payloads_(payloads) {}
+  HistoryWriter(History& history, Payloads<Likeness>& payloads)
+      : history_(history), noise_(history.noise), payloads_(payloads) {}
 
   void take(const StrandItem& item) {
     StrandHistory& strand = history_.by_strand[item.index];
@@ -85,8 +87,12 @@ class HistoryWriter {
         {item.event, std::uint64_t{instruction.edx} << 32 | instruction.eax});
   }
 
-  static void take_other(const item::Signal& signal, const StrandItem& item, StrandHistory& strand,
-                         Stream&) {
+  void take_other(const item::Signal& signal, const StrandItem& item, StrandHistory& strand,
+                  Stream&) {
+    const std::optional<Strand::Fault>& fault = history_.strands.all[item.index].last_fault;
+    if (fault && fault->place && fault->event_in_stream == item.event_in_stream && deed_of(item)) {
+      strand.deeds.back().arguments = {*fault->place, *fault->place};
+    }
     strand.traps.push_back(strand.last);
     if (signal.origin == item::Signal::Origin::kSent && deed_of(item)) {
       strand.inputs[InputKind::kSignal].push_back({item.event, 0});
@@ -104,7 +110,9 @@ class HistoryWriter {
     if (!strand.deeds.empty()) strand.deeds.back().payload.add(noise_.likeness_of(output.bytes));
   }
 
-  static void take_other(const item::OpenFile&, const StrandItem&, StrandHistory&, Stream& stream) {
+  static void take_other(const item::OpenFile& file, const StrandItem& item, StrandHistory& strand,
+                         Stream& stream) {
+    strand.files.push_back({item.event, file.path, file.content});
     ++stream.files;
   }
 
@@ -135,23 +143,34 @@ class HistoryWriter {
   std::map<StreamId, Stream> streams_;
 };
 
+Result<> add_fingerprints(const std::filesystem::path& log, History& history) {
+  const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
+  for (StrandHistory& strand : history.by_strand) {
+    for (OpenedFile& file : strand.files)
+      file.fingerprint = DREC_TRY(reader->fingerprint(file.content));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<History> read_history(const std::filesystem::path& log, bool wants_all_payloads,
                              bool may_handle_sigsegv) {
-  Noise noise;
-  History history{
-      DREC_TRY(read_strands(log, [&](const StrandItem& item) { noise.learn(item); })), {}, {}};
+  History history;
+  history.strands =
+      DREC_TRY(read_strands(log, [&](const StrandItem& item) { history.noise.learn(item); }));
+  DREC_TRY(locate_crashes(log, may_handle_sigsegv, history.strands.all));
   history.by_strand.resize(history.strands.all.size());
 
-  Payloads<Likeness> payloads{[&](ByteView bytes) { return noise.likeness_of(bytes); }};
+  Payloads<Likeness> payloads{[&](ByteView bytes) { return history.noise.likeness_of(bytes); }};
   if (wants_all_payloads || !std::ranges::all_of(history.strands.all, &Strand::is_instrumented)) {
     DREC_TRY(payloads.collect(log, may_handle_sigsegv));
   }
-  HistoryWriter writer{history, noise, payloads};
+  HistoryWriter writer{history, payloads};
   DREC_TRY(read_strands(log, [&](const StrandItem& item) {
     if (item.index < history.by_strand.size()) writer.take(item);  // The file may be growing.
   }));
+  DREC_TRY(add_fingerprints(log, history));
   return history;
 }
 

@@ -35,9 +35,17 @@ struct Plateau {
   Moment first, last;
 };
 
+struct OpenedFile {
+  std::uint64_t event = 0;
+  std::string path;
+  ContentId content{};
+  std::optional<std::uint64_t> fingerprint{};
+};
+
 struct StrandHistory {
   std::vector<Deed> deeds;
   std::map<InputKind, std::vector<Input>> inputs;
+  std::vector<OpenedFile> files;
   std::vector<Plateau> plateaus;
   // Its events that are no calls, at which the hashes may lag behind the path.
   std::vector<Moment> traps;
@@ -47,7 +55,8 @@ struct StrandHistory {
 struct History {
   Strands strands;
   std::vector<StrandHistory> by_strand;
-  FirstStack start;                             // Of the first program.
+  FirstStack start;  // Of the first program.
+  Noise noise{};
   std::unordered_set<std::uint64_t> written{};  // The hashes of all payloads.
 };
 

@@ -14,6 +14,7 @@ namespace drec {
 namespace {
 
 constexpr std::size_t kMostLearnt = std::size_t{1} << 20;
+constexpr std::uint64_t kUsualStack = 8 << 20;
 // What mkstemp and its kin draw at random.
 constexpr std::size_t kRandomLetters = 6;
 
@@ -40,6 +41,28 @@ void for_each_word(std::string_view text, const auto& visit) {
   }
 }
 
+// Turns each HH:MM:SS and its fraction into one "?".
+std::string without_times_of_day(std::string_view text) {
+  constexpr std::string_view kShape = "00:00:00";
+  const auto fits = [](char shape, char letter) {
+    return shape == '0' ? is_digit(letter) : letter == shape;
+  };
+  std::string rest;
+  while (!text.empty()) {
+    if (!std::ranges::equal(kShape, text.substr(0, kShape.size()), fits)) {
+      rest += text.front();
+      text.remove_prefix(1);
+      continue;
+    }
+    rest += '?';
+    text.remove_prefix(kShape.size());
+    if (text.starts_with('.') || text.starts_with(',')) {
+      text.remove_prefix(std::min(text.find_first_not_of("0123456789", 1), text.size()));
+    }
+  }
+  return rest;
+}
+
 bool creates_temporary(const Call& call) {
   constexpr std::uint64_t kNew = O_CREAT | O_EXCL;
   switch (call.number) {
@@ -56,8 +79,6 @@ bool creates_temporary(const Call& call) {
 
 }  // namespace
 
-bool may_be_address(std::uint64_t value) { return value >> 46 == 1; }
-
 void Likeness::add(const Likeness& part) {
   exact = RunningHash{}.add(exact).add(part.exact).value();
   without_noise = RunningHash{}.add(without_noise).add(part.without_noise).value();
@@ -66,6 +87,12 @@ void Likeness::add(const Likeness& part) {
 void Noise::learn(const StrandItem& item) {
   if (item.call == nullptr) {
     numbers_.insert(raw(item.strand.tid));
+    if (const auto* map = std::get_if<item::MapMemory>(&item.item)) {
+      const std::uint64_t growth =
+          map->grows_down ? std::min(kUsualStack, map->range.start.value()) : 0;
+      learn_memory({map->range.start - growth, map->range.size + growth});
+    }
+    if (const auto* remap = std::get_if<item::RemapMemory>(&item.item)) learn_memory(remap->to);
     return;
   }
   const Call& call = item.call->head.call;
@@ -78,6 +105,7 @@ void Noise::learn(const StrandItem& item) {
     case SYS_getsid:
     case SYS_gettid:
     case SYS_time:
+      has_read_clock_ |= call.number == SYS_time;
       numbers_.insert(result);
       break;
     case SYS_clock_gettime:
@@ -89,7 +117,26 @@ void Noise::learn(const StrandItem& item) {
   }
 }
 
+void Noise::learn_memory(Range range) {
+  std::uint64_t start = range.start.value(), end = range.end().value();
+  auto next = mapped_.upper_bound(start);
+  if (next != mapped_.begin() && std::prev(next)->second >= start) --next;
+  for (; next != mapped_.end() && next->first <= end; next = mapped_.erase(next)) {
+    start = std::min(start, next->first);
+    end = std::max(end, next->second);
+  }
+  mapped_[start] = end;
+}
+
+bool Noise::is_mapped(std::uint64_t value) const {
+  const auto next = mapped_.upper_bound(value);
+  return next != mapped_.begin() && value <= std::prev(next)->second;
+}
+
+bool Noise::is_address(std::uint64_t value) const { return value > UINT32_MAX && is_mapped(value); }
+
 void Noise::learn_clock(const DecodedCall& call) {
+  has_read_clock_ = true;
   std::array<std::uint64_t, 2> time{};
   if (call.writes.empty() || call.writes.front().range.size != sizeof time) return;
   std::memcpy(time.data(), call.writes.front().bytes, sizeof time);
@@ -117,17 +164,21 @@ void Noise::learn_temporary_name(const DecodedCall& call) {
 }
 
 bool Noise::is_noisy_number(std::string_view word) const {
-  const std::string_view digits = word.substr(word.starts_with("0x") ? 2 : 0);
-  if (const auto number = number_in(digits, 16); number && may_be_address(*number)) return true;
+  if (word.starts_with("0x")) return is_mapped(number_in(word.substr(2), 16).value_or(0));
+  if (is_address(number_in(word, 16).value_or(0))) return true;
   const auto last_digits = std::find_if_not(word.rbegin(), word.rend(), is_digit).base();
   const std::optional<std::uint64_t> number = number_in({last_digits, word.end()}, 10);
-  return number && (may_be_address(*number) || numbers_.contains(*number));
+  return number && (is_address(*number) || numbers_.contains(*number));
 }
 
 Likeness Noise::likeness_of(ByteView text) const {
   std::string quiet;
   quiet.reserve(text.size());
-  for_each_word(text_in(text), [&](std::string_view before, std::string_view word) {
+  const std::string timeless =
+      has_read_clock_ ? without_times_of_day(text_in(text)) : std::string{text_in(text)};
+  for_each_word(timeless, [&](std::string_view before, std::string_view word) {
+    const bool is_fraction = before == "." && quiet.ends_with('?') && number_in(word, 10);
+    if (is_fraction) return;
     quiet += before;
     if (word.size() >= kRandomLetters && words_.contains(word)) word = "?";
     while (!word.empty()) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_set>
 
+#include <map>
 #include "workflows/conduct/strands.h"
 
 namespace drec {
@@ -25,18 +26,23 @@ class Noise {
   // For each item of the log.
   void learn(const StrandItem& item);
 
+  // Of memory that some guest had, and too high to be a size or a count.
+  bool is_address(std::uint64_t value) const;
+
   // Leaves out pids, addresses, readings of clocks and the names of temporary files.
   Likeness likeness_of(ByteView text) const;
 
  private:
+  void learn_memory(Range range);
+  bool is_mapped(std::uint64_t value) const;
   void learn_clock(const DecodedCall& call);
   void learn_temporary_name(const DecodedCall& call);
   bool is_noisy_number(std::string_view word) const;
 
   std::unordered_set<std::uint64_t> numbers_;
   std::set<std::string, std::less<>> words_;
+  std::map<std::uint64_t, std::uint64_t> mapped_;  // From start to end, and apart from each other.
+  bool has_read_clock_ = false;
 };
-
-bool may_be_address(std::uint64_t value);
 
 }  // namespace drec

@@ -9,26 +9,33 @@
 namespace drec {
 namespace {
 
+auto ending_of(const Strand& strand) {
+  const item::Exit exit = strand.exit.value_or(item::Exit{});
+  return std::tuple{exit.killed, exit.code, strand.crash_place()};
+}
+
 // The same strand in both recordings.
 class Twins {
  public:
-  Twins(const Histories& histories, Sides<std::size_t> strands, bool only_what_is_hashed)
-      : histories_(histories), strands_(strands), only_what_is_hashed_(only_what_is_hashed) {}
+  Twins(const Histories& histories, Sides<std::size_t> strands, Strictness strictness)
+      : histories_(histories), strands_(strands), strictness_(strictness) {}
 
-  std::optional<Split> first_split() const {
+  std::optional<Split> first_split() {
+    const bool only_what_is_hashed = strictness_ == Strictness::kAsHashed;
     const bool are_instrumented = strand(0).is_instrumented() && strand(1).is_instrumented();
     std::optional<Split> by_path = are_instrumented ? split_of_paths() : std::nullopt;
     std::optional<Split> by_deeds = split_of_deeds();
     if (!by_path) {
-      const bool is_hashed = !are_instrumented || strand(0).exit.value_or(item::Exit{}).killed ||
-                             strand(1).exit.value_or(item::Exit{}).killed;
-      return only_what_is_hashed_ && !is_hashed ? std::nullopt : by_deeds;
+      const bool is_hashed = !are_instrumented || ending_of(strand(0)) != ending_of(strand(1));
+      return only_what_is_hashed && !is_hashed ? std::nullopt : by_deeds;
     }
-    const bool deeds_come_first = by_deeds && !only_what_is_hashed_ &&
+    const bool deeds_come_first = by_deeds && !only_what_is_hashed &&
                                   by_deeds->at[0].event < by_path->at[0].event &&
                                   by_deeds->at[1].event < by_path->at[1].event;
     return deeds_come_first ? by_deeds : by_path;
   }
+
+  std::uint64_t forgiven() const { return forgiven_; }
 
  private:
   const Strand& strand(std::size_t side) const {
@@ -41,17 +48,25 @@ class Twins {
     return !histories_[side].strands.truncation.empty() && !strand(side).exit;
   }
 
-  std::optional<Split> split_of_deeds() const {
-    const auto what_differs = [&](const Deed& a, const Deed& b) -> const char* {
-      if (a.kind != b.kind) return "event";
-      if (!a.arguments.matches(b.arguments)) return a.kind == kExitDeed ? "exit" : "arguments";
-      const bool is_alike =
-          only_what_is_hashed_ ? a.payload.exact == b.payload.exact : a.payload.matches(b.payload);
-      return is_alike ? nullptr : "output";
+  const char* what_differs(const Deed& a, const Deed& b) const {
+    if (a.kind != b.kind) return "event";
+    const auto differ = [&](const Likeness& x, const Likeness& y, bool is_exact) {
+      return is_exact ? x.exact != y.exact : !x.matches(y);
     };
+    if (differ(a.arguments, b.arguments, strictness_ == Strictness::kExact)) {
+      return a.kind == kExitDeed ? "exit" : a.kind >= kFirstSignalDeed ? "crash" : "arguments";
+    }
+    return differ(a.payload, b.payload, strictness_ != Strictness::kForgiving) ? "output" : nullptr;
+  }
+
+  std::optional<Split> split_of_deeds() {
     const std::vector<Deed>& a = history(0).deeds;
     const std::vector<Deed>& b = history(1).deeds;
-    const auto [in_a, in_b] = std::ranges::mismatch(a, b, std::not_fn(what_differs));
+    const auto [in_a, in_b] = std::ranges::mismatch(a, b, [&](const Deed& x, const Deed& y) {
+      if (what_differs(x, y) != nullptr) return false;
+      if (x.arguments.exact != y.arguments.exact || x.payload.exact != y.payload.exact) ++forgiven_;
+      return true;
+    });
     const Sides<bool> has_ended{in_a == a.end(), in_b == b.end()};
     if ((has_ended[0] && (has_ended[1] || is_cut_off(0))) || (has_ended[1] && is_cut_off(1)))
       return std::nullopt;
@@ -120,7 +135,8 @@ class Twins {
 
   const Histories& histories_;
   Sides<std::size_t> strands_;
-  bool only_what_is_hashed_;
+  Strictness strictness_;
+  std::uint64_t forgiven_ = 0;
 };
 
 std::uint64_t birth_of_process(const std::vector<Strand>& strands, std::size_t index) {
@@ -132,20 +148,23 @@ std::uint64_t birth_of_process(const std::vector<Strand>& strands, std::size_t i
 
 }  // namespace
 
-std::optional<Split> find_first_split(const Histories& histories, bool only_what_is_hashed) {
+HistoryComparison compare_histories(const Histories& histories, Strictness strictness) {
   const std::vector<Strand>& in_a = histories[0].strands.all;
   const std::vector<Strand>& in_b = histories[1].strands.all;
-  if (in_a.empty() || in_b.empty()) return std::nullopt;
+  if (in_a.empty() || in_b.empty()) return {};
 
   // Processes run in parallel, so the order of their events says little. Rather, a strand that was
   // handed something else by another is likely to be only the second to differ. Among
   // equals the older process goes first, as data does in a pipeline.
   std::optional<Split> first;
+  std::uint64_t forgiven = 0;
   std::tuple<Dependence, std::uint64_t, std::uint64_t> rank_of_first;
   for (std::vector<Sides<std::size_t>> waiting{{0, 0}}; !waiting.empty();) {
     const Sides<std::size_t> twins = waiting.back();
     waiting.pop_back();
-    const std::optional<Split> split = Twins{histories, twins, only_what_is_hashed}.first_split();
+    Twins pair{histories, twins, strictness};
+    const std::optional<Split> split = pair.first_split();
+    forgiven += pair.forgiven();
     if (split) {
       const std::tuple rank{dependence_of(histories, *split), birth_of_process(in_a, twins[0]),
                             split->at[0].event};
@@ -158,7 +177,7 @@ std::optional<Split> find_first_split(const Histories& histories, bool only_what
       waiting.push_back({of_a[nth], of_b[nth]});
     }
   }
-  return first;
+  return {first, forgiven};
 }
 
 }  // namespace drec

@@ -24,8 +24,17 @@ struct Split {
   std::optional<Sides<std::vector<EventRange>>> active{};
 };
 
-// With `only_what_is_hashed`, an instrumented strand's deeds do not count, and no noise is forgiven
-// in what others write.
-std::optional<Split> find_first_split(const Histories& histories, bool only_what_is_hashed);
+enum class Strictness {
+  kForgiving,  // Of noise in texts.
+  kExact,
+  kAsHashed,  // Exact, but of an instrumented strand only the path and the ending count.
+};
+
+struct HistoryComparison {
+  std::optional<Split> first_split;
+  std::uint64_t forgiven = 0;  // Deeds that are alike only but for noise.
+};
+
+HistoryComparison compare_histories(const Histories& histories, Strictness strictness);
 
 }  // namespace drec

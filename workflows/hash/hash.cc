@@ -39,7 +39,6 @@ class Auditor {
   }
 
   Audit conclude() {
-    std::ranges::stable_sort(audit_.groups, std::greater{}, &HashGroup::count);
     for (const SlotKind kind : kSlotKinds) {
       if (coverage_.slots[raw(kind)]) audit_.covers.emplace_back(name_of(kind));
     }
@@ -51,11 +50,6 @@ class Auditor {
   }
 
  private:
-  struct Sample {
-    std::string hash;
-    Descriptor log;
-  };
-
   Result<> add_group(std::uint64_t hash, const Recording& recording, Descriptor log) {
     HashGroup group{fmt::format("{:016x}", hash), 0, recording.ending, {}};
     if (!options_.keep_in.empty()) {
@@ -66,35 +60,26 @@ class Auditor {
       if (error)
         return system_failure("keep the log " + printable(group.log.native()), error.value());
     }
-    if (samples_.size() < 2) samples_.push_back({group.hash, std::move(log)});
+    if (samples_.size() < 2) samples_.push_back(std::move(log));
     audit_.groups.push_back(std::move(group));
     return {};
   }
 
-  // The logs of only two groups are at hand, so those two come first.
   void compare_samples() {
-    std::stable_partition(audit_.groups.begin(), audit_.groups.end(), [&](const HashGroup& group) {
-      return std::ranges::count(samples_, group.hash, &Sample::hash) != 0;
-    });
-    if (audit_.groups.front().hash != samples_.front().hash) std::swap(samples_[0], samples_[1]);
-    const Result<Diff> compared = compare_logs(
-        {path_to(samples_[0].log), path_to(samples_[1].log)},
-        {.may_handle_sigsegv = options_.record.may_handle_sigsegv, .only_what_is_hashed = true});
-    if (!compared) {
-      audit_.first_difference = compared.error();
-    } else if (compared->first_difference) {
-      audit_.first_difference = *compared->first_difference;
-    } else {
-      audit_.first_difference =
-          failure("no thread of one run does anything that its twin does not");
-    }
+    const Result<Diff> compared =
+        compare_logs({path_to(samples_[0]), path_to(samples_[1])},
+                     {options_.record.may_handle_sigsegv, Strictness::kAsHashed});
+    if (compared) audit_.first_difference = compared->first_difference;
+    if (audit_.first_difference) return;
+    audit_.why_not_located = compared ? "no thread of one run does anything that its twin does not"
+                                      : compared.error().message;
   }
 
   const HashOptions& options_;
   Audit audit_;
   Coverage coverage_;
   std::map<std::uint64_t, std::size_t> groups_by_hash_;
-  std::vector<Sample> samples_;
+  std::vector<Descriptor> samples_;  // The logs of the first two groups.
 };
 
 }  // namespace

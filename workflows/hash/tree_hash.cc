@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "workflows/conduct/crash_places.h"
 #include "workflows/conduct/deeds.h"
 #include "workflows/conduct/payloads.h"
 #include "workflows/conduct/running_hash.h"
@@ -60,9 +61,8 @@ std::vector<bool> find_instrumented(const std::vector<Strand>& strands) {
 RunningHash hash_own_part(const Strand& strand, bool is_instrumented, const Conduct& conduct) {
   RunningHash hash;
   hash.add(raw(strand.birth));
-  if (strand.exit && (strand.exit->killed || !is_instrumented)) {
-    hash.add(std::uint64_t{strand.exit->killed}).add(strand.exit->code);
-  }
+  if (strand.exit) hash.add(std::uint64_t{strand.exit->killed}).add(strand.exit->code);
+  if (const std::optional<std::uint64_t> place = strand.crash_place()) hash.add(*place);
   if (!is_instrumented) return hash.add(conduct.deeds.value()).add(conduct.output.value());
   return hash.add(bytes_of(strand.slots[raw(SlotKind::kPath)].value_or(HashSlot{})));
 }
@@ -72,7 +72,8 @@ RunningHash hash_own_part(const Strand& strand, bool is_instrumented, const Cond
 Result<std::uint64_t> hash_tree(const std::filesystem::path& log, bool may_handle_sigsegv,
                                 Coverage& coverage) {
   Conducts conducts;
-  const std::vector<Strand> strands = DREC_TRY(read_deeds(log, conducts)).all;
+  std::vector<Strand> strands = DREC_TRY(read_deeds(log, conducts)).all;
+  DREC_TRY(locate_crashes(log, may_handle_sigsegv, strands));
   const std::vector<bool> instrumented = find_instrumented(strands);
   bool needs_output = false;
   for (std::size_t index = 0; index < strands.size(); ++index) {

@@ -35,12 +35,44 @@ Kind kind_of(const Line& line) {
   return fuses ? Kind::kCompare : Kind::kPlain;
 }
 
+bool sets_all_flags(std::string_view mnemonic) {
+  const auto is_known = [](std::string_view stem) {
+    return is_one_of(stem, "add", "and", "cmp", "neg", "or", "sub", "test", "xor");
+  };
+  const bool has_size = !mnemonic.empty() && contains("bwlq", mnemonic.substr(mnemonic.size() - 1));
+  return is_known(mnemonic) || (has_size && is_known(mnemonic.substr(0, mnemonic.size() - 1)));
+}
+
 }  // namespace
 
 bool is_prefix(std::string_view operation) {
   if (operation.ends_with(';')) operation.remove_suffix(1);
   return is_one_of(operation, "lock", "rep", "repe", "repz", "repne", "repnz", "notrack", "bnd",
                    "data16", "rex64", "addr32", "cs", "ds", "xacquire", "xrelease");
+}
+
+std::string_view for_gnu_assembler(std::string_view line) {
+  // Prefixes on lines of their own, which pad calls for thread-local storage, draw warnings.
+  if (line == "\tdata16") return "\t.byte 0x66";
+  if (line == "\trex64") return "\t.byte 0x48";
+  return line == "\t.intel_syntax" ? "\t.intel_syntax noprefix" : line;
+}
+
+bool are_flags_free(const Statement& before) {
+  constexpr int kFarthest = 16;
+  for (const Statement* next = &before; next - &before < kFarthest; ++next) {
+    if (next->kind == Kind::kLabel) continue;
+    if (next->kind == Kind::kCall || sets_all_flags(next->mnemonic)) return true;
+    const bool leaves_flags_alone =
+        next->mnemonic.starts_with("mov") || next->mnemonic.starts_with("lea");
+    if (!leaves_flags_alone) break;
+  }
+  return false;
+}
+
+bool is_branch_thunk(std::string_view function) {
+  return starts_with_any(function, "__llvm_retpoline_", "__llvm_lvi_thunk_", "__x86_indirect_thunk",
+                         "__x86_return_thunk");
 }
 
 bool begins_tls_call(const Line& line) {

@@ -25,4 +25,13 @@ void note_registers(std::span<const std::string_view> words, Function& function)
 // The register's number in call frame information.
 inline bool is_stack_pointer(std::string_view name) { return is_one_of(name, "7", "%rsp", "rsp"); }
 
+// Some of what clang writes suits only its own assembler.
+std::string_view for_gnu_assembler(std::string_view line);
+
+// Whether code ahead of this statement of a function may change the flags. In doubt it may not.
+bool are_flags_free(const Statement& before);
+
+// It stands in for a jump or a return, and may get its target in any register.
+bool is_branch_thunk(std::string_view function);
+
 }  // namespace drec::compiler

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/ids.h"
+#include "hashcheck/compiler/x86_64/instructions.h"
 
 extern "C" const char drec_hash_support[];  // In embedded_support.S.
 
@@ -20,7 +21,10 @@ class SiteWriter {
     if (site_.action == Action::kHandInTally || site_.action == Action::kHandInMark) {
       const bool has_r11 = setting_.tally == TallyRegister::kScratch ||
                            (site_.is_at_call && !site_.before->needs_scratch_register);
-      return has_r11 ? hand_in_by_r11() : hand_in_by_stack();
+      const bool is_one_add = site_.action == Action::kHandInMark &&
+                              setting_.kind == SlotKind::kEdges && !setting_.is_for_library &&
+                              are_flags_free(*site_.before);
+      return has_r11 || is_one_add ? hand_in_by_r11() : hand_in_by_stack();
     }
     return setting_.tally == TallyRegister::kScratch ? tally_in_r11() : tally_in_vector();
   }
@@ -86,7 +90,8 @@ class SiteWriter {
     }
     constexpr std::string_view kSlot = "%fs:__drec_hashes@tpoff";
     code += fmt::format("{} {}, %r11\n", has_tally ? "addq" : "movq", kSlot);
-    return code + fmt::format("leaq {}(%r11,%r11,8), %r11\nbswap %r11\nmovq %r11, {}\n", constant(),
+    // With the factor of a stir, a mark could move from one tally to a later one and go unnoticed.
+    return code + fmt::format("leaq {}(%r11,%r11,4), %r11\nbswap %r11\nmovq %r11, {}\n", constant(),
                               kSlot);
   }
 

@@ -45,7 +45,7 @@
 # Hands %r11 in to the slots at the distance in %rax.
   .macro drec_hand_in_path
   add %fs:(%rax), %r11
-  lea (%r11,%r11,8), %r11
+  lea (%r11,%r11,4), %r11
   bswap %r11
   mov %r11, %fs:(%rax)
   .endm

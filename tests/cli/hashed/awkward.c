@@ -107,7 +107,10 @@ APART static int choose(int which, int (*otherwise)(int)) {
 }
 
 static int chosen_at_start(void) { return 42; }
-__attribute__((used)) static int (*resolve(void))(void) { return seed ? chosen_at_start : NULL; }
+static int has_seed(void) { return seed != 0; }
+__attribute__((used)) static int (*resolve(void))(void) {
+  return has_seed() ? chosen_at_start : NULL;
+}
 int indirect(void) __attribute__((ifunc("resolve")));
 
 static int order(const void* a, const void* b) { return *(const int*)a - *(const int*)b; }

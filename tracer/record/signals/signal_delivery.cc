@@ -27,9 +27,12 @@ Result<int> end_by(StoppedGuest& guest, int signal) {
 // The task stands where a replay can find it again.
 Result<int> deliver(StoppedGuest& guest, const siginfo_t& info, Origin origin) {
   const int number = info.si_signo;
-  if (number == SIGKILL) return end_by(guest, number);  // It shows only in the exit.
-  if (guest.task.steady && origin == Origin::kSent) note_signal(guest, info);
   const Registers registers = DREC_TRY(guest.stopped.registers());
+  if (number == SIGKILL) {  // It shows only in the exit.
+    log_execution_hashes(guest.space, registers);
+    return end_by(guest, number);
+  }
+  if (guest.task.steady && origin == Origin::kSent) note_signal(guest, info);
   const ExtendedRegisters extended = DREC_TRY(read_extended_registers(guest.stopped));
   const GuestAddress address = origin == Origin::kFault ? fault_address(info) : GuestAddress{};
   guest.space.stream.append_event(item::Signal{origin, number, info.si_code, address},

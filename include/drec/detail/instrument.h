@@ -1,4 +1,5 @@
-// The step by which `drec cc` adds an execution hash to a program.
+// The step by which `drec cc` adds an execution hash to a program. It is there for the drec program
+// alone: nothing in this folder is part of the API, and any release may change it.
 #pragma once
 
 #include <string>
@@ -22,7 +23,7 @@ struct InstrumentOptions {
 /// What must follow all other flags of the compiler, for its assembly text to be instrumented.
 std::vector<std::string> instrumentation_flags(Compiler compiler);
 
-/// Gives text for that compiler's assembler. Text that was not compiled with those flags stays as
+/// Gives text for the GNU assembler. Text that was not compiled with those flags stays as
 /// it is.
 std::string instrument_assembly(std::string_view text, const InstrumentOptions& options = {});
 
