@@ -86,6 +86,7 @@ Command replay_command();
 Command verify_command();
 Command info_command();
 Command dump_command();
+Command report_command();
 Command diff_command();
 Command hash_command();
 Command cc_command();

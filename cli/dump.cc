@@ -6,6 +6,7 @@
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/replaying.h"
+#include "cli/text.h"
 #include "cli/values.h"
 #include "drec/log.h"
 
@@ -15,10 +16,7 @@ namespace {
 constexpr std::size_t kBytesPerWrite = std::size_t{64} << 10;
 
 void append_text_line(std::string& lines, const Event& event) {
-  lines += event.tid == event.pid
-               ? fmt::format("{:>7} [{}] ", event.number, event.pid)
-               : fmt::format("{:>7} [{}/{}] ", event.number, event.pid, event.tid);
-  lines += event.text;
+  lines += describe_event(event);
   lines += '\n';
 }
 

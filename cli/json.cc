@@ -28,15 +28,17 @@ Json exit_status_of(const std::optional<Ending>& ending) {
   return ending ? Json(ending->exit_status()) : Json();
 }
 
+Json json_of(const StackFrame& frame) {
+  return {{"function", or_null(frame.function)},
+          {"file", or_null(frame.file)},
+          {"line", or_null(frame.line)},
+          {"module", or_null(frame.module)},
+          {"offset", or_null(frame.offset)}};
+}
+
 Json json_of(const std::vector<StackFrame>& stack) {
   Json frames = Json::array();
-  for (const StackFrame& frame : stack) {
-    frames.push_back({{"function", or_null(frame.function)},
-                      {"file", or_null(frame.file)},
-                      {"line", or_null(frame.line)},
-                      {"module", or_null(frame.module)},
-                      {"offset", or_null(frame.offset)}});
-  }
+  for (const StackFrame& frame : stack) frames.push_back(json_of(frame));
   return frames;
 }
 
@@ -91,6 +93,23 @@ Json json_of(const std::vector<ProcessInfo>& tree) {
                          {"threads", process.threads}});
   }
   return processes;
+}
+
+Json json_of(const ThreadReport& thread) {
+  Json wait;
+  if (thread.wait) {
+    wait = {{"kind", thread.wait->kind},
+            {"on", thread.wait->on},
+            {"variable", or_null(thread.wait->variable)},
+            {"text", thread.wait->text}};
+  }
+  return {{"pid", thread.pid},
+          {"tid", thread.tid},
+          {"wait", wait},
+          {"own_frame", or_null(thread.own_frame)},
+          {"omitted_frames", thread.omitted_frames},
+          {"omitted_at", thread.omitted_frames > 0 ? Json(thread.omitted_at) : Json()},
+          {"stack", json_of(thread.stack)}};
 }
 
 std::string_view name_of(EventKind kind) {
@@ -151,6 +170,35 @@ std::string json_line(const std::filesystem::path& log, const Replay& replayed) 
                   {"exit_status", exit_status_of(replayed.ending)},
                   {"truncation", null_if_empty(replayed.truncation)},
                   {"divergence", replayed.divergence ? json_of(*replayed.divergence) : Json()}});
+}
+
+std::string json_line(const std::filesystem::path& log, const Report& report) {
+  Json threads = Json::array();
+  for (const ThreadReport& thread : report.threads) threads.push_back(json_of(thread));
+  Json events = Json::array();
+  for (const Event& event : report.last_events) {
+    std::string line;
+    append_json_line(line, event);
+    events.push_back(Json::parse(line));
+  }
+  const std::optional<std::uint64_t> address = report.fault_address;
+  return to_line({{"log", log.native()},
+                  {"exit_status", exit_status_of(report.ending)},
+                  {"truncation", null_if_empty(report.truncation)},
+                  {"divergence", report.divergence ? json_of(*report.divergence) : Json()},
+                  {"cause", report.cause},
+                  {"summary", report.summary},
+                  {"location", report.location ? json_of(*report.location) : Json()},
+                  {"pid", report.lineage.back().pid},
+                  {"signal", or_null(report.signal)},
+                  {"fault_address", address ? Json(fmt::format("{:#x}", *address)) : Json()},
+                  {"lineage", json_of(report.lineage)},
+                  {"other_crashes", json_of(report.other_crashes)},
+                  {"also_stuck", json_of(report.also_stuck)},
+                  {"deadlocks", report.deadlocks},
+                  {"output", report.output},
+                  {"last_events", events},
+                  {"threads", threads}});
 }
 
 std::string json_line(const Diff& compared) {

@@ -8,6 +8,7 @@
 #include "drec/hash.h"
 #include "drec/log.h"
 #include "drec/replay.h"
+#include "drec/report.h"
 #include "drec/result.h"
 
 namespace drec::cli {
@@ -15,6 +16,7 @@ namespace drec::cli {
 std::string json_line(const Error& error);
 std::string json_line(const std::filesystem::path& log, const LogInfo& info);
 std::string json_line(const std::filesystem::path& log, const Replay& replayed);
+std::string json_line(const std::filesystem::path& log, const Report& report);
 std::string json_line(const Diff& compared);
 std::string json_line(const Audit& audit);
 void append_json_line(std::string& lines, const Event& event);

@@ -25,6 +25,8 @@ Result<Replay> replay_with_progress(const std::filesystem::path& log, const Repl
   return replay(log, watched);
 }
 
+}  // namespace
+
 void report_divergence(const Divergence& divergence, Console& console) {
   console.error(fmt::format("replay diverged at event {} (pid {}, thread {})", divergence.event,
                             divergence.pid, divergence.tid));
@@ -33,8 +35,6 @@ void report_divergence(const Divergence& divergence, Console& console) {
   for (const std::string& line : describe_stack(divergence.stack)) console.detail(line);
   if (divergence.likely_cause) console.detail("likely cause: " + *divergence.likely_cause);
 }
-
-}  // namespace
 
 Result<Replay> replay_and_report(const std::filesystem::path& log, const ReplayOptions& options,
                                  std::string_view activity, Console& console) {

@@ -16,6 +16,8 @@ namespace drec::cli {
 Result<Replay> replay_and_report(const std::filesystem::path& log, const ReplayOptions& options,
                                  std::string_view activity, Console& console);
 
+void report_divergence(const Divergence& divergence, Console& console);
+
 // "812 events; hashes checked: event, memory".
 std::string describe_proof(const Replay& replayed);
 

@@ -96,6 +96,12 @@ std::string describe_events(std::uint64_t count) {
   return fmt::format("{} event{}", count, count == 1 ? "" : "s");
 }
 
+std::string describe_event(const Event& event) {
+  if (event.tid == event.pid)
+    return fmt::format("{:>7} [{}] {}", event.number, event.pid, event.text);
+  return fmt::format("{:>7} [{}/{}] {}", event.number, event.pid, event.tid, event.text);
+}
+
 std::string describe_ending(const Ending& ending) {
   switch (ending.kind) {
     case Ending::Kind::kExited:

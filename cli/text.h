@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "drec/ending.h"
+#include "drec/log.h"
 #include "drec/replay.h"
 
 namespace drec::cli {
@@ -29,6 +30,9 @@ std::string describe_size(std::uint64_t bytes);
 
 // "1 event", "2 events".
 std::string describe_events(std::uint64_t count);
+
+// Its number, whose it is, and its text, in columns.
+std::string describe_event(const Event& event);
 
 // "the guest exited with status 3", and the like.
 std::string describe_ending(const Ending& ending);

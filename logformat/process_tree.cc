@@ -35,6 +35,14 @@ void ProcessTree::follow(StreamId id, const Item& item) {
       item);
 }
 
+std::optional<std::size_t> ProcessTree::find(StreamId id, RecordedTid pid) const {
+  const auto stream = streams_.find(id);
+  if (stream == streams_.end()) return std::nullopt;
+  const auto found = stream->second.residents.find(pid);
+  if (found == stream->second.residents.end()) return std::nullopt;
+  return found->second;
+}
+
 // A log that is cut off may have a Fork, and not the stream that names the child.
 std::vector<ProcessInfo> ProcessTree::finish() && {
   std::vector<ProcessInfo> known;

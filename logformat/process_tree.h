@@ -18,6 +18,11 @@ class ProcessTree {
   // For each item, in the log's order.
   void follow(StreamId id, const Item& item);
 
+  // One without threads has not shown up in its stream yet, and finish() leaves it out.
+  const std::vector<ProcessInfo>& so_far() const { return processes_; }
+  // Its index there, while it lives in that stream.
+  std::optional<std::size_t> find(StreamId id, RecordedTid pid) const;
+
   std::vector<ProcessInfo> finish() &&;
 
  private:
@@ -39,7 +44,7 @@ class ProcessTree {
   Index add_child(const Stream& stream, RecordedTid parent);
   Index resident(Stream& stream, RecordedTid pid, RecordedTid parent = {});
 
-  std::vector<ProcessInfo> processes_;  // One without threads has not shown up in its stream yet.
+  std::vector<ProcessInfo> processes_;
   std::map<StreamId, Stream> streams_;  // Those that hold or expect a process.
 };
 

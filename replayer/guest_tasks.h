@@ -39,7 +39,6 @@ class GuestTasks {
   void end_task(RecordedTid tid) { tasks_.erase(tid); }
   void end_process(RecordedTid pid);
 
- private:
   struct SavedRegisters {
     Registers general;
     XsaveImage extended;
@@ -49,7 +48,9 @@ class GuestTasks {
     std::optional<SavedRegisters> saved{};  // Unless it has the turn.
     std::optional<EnteredCall> entered_call{};
   };
+  const std::map<RecordedTid, Task>& all() const { return tasks_; }
 
+ private:
   std::map<RecordedTid, Task> tasks_;
   RecordedTid pid_{};
   RecordedTid tid_{};

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/ids.h"
 #include "drec/replay.h"
+#include "logformat/items.h"
 
 namespace drec {
 
@@ -26,6 +27,13 @@ class ReplayObserver {
   virtual bool wants_payloads() const { return false; }
   // In order, once its call has matched. A long one comes in parts of item::kMaxBytes.
   virtual void on_payload(StreamId, ByteView) {}
+
+  // Once a stream has an address space: `done` of its items are replayed. At its end `next` is
+  // null.
+  virtual Result<> between_items(StreamId, ReplayedSpace&, std::uint64_t /*done*/,
+                                 const Item* /*next*/) {
+    return {};
+  }
 
   // The rest is called at least for the events that it watches. `event` is the stream's next.
   virtual bool watches(StreamId, EventRange) const { return false; }
@@ -51,5 +59,9 @@ class ReplayObserver {
 // An error if the replay diverges before the observer has seen enough.
 Result<> observe_replay(const std::filesystem::path& log, const ReplayOptions& options,
                         ReplayObserver& observer);
+
+// For a caller that wants the verdict. If the observer ends the replay, that is an error.
+Result<Replay> replay_observed(const std::filesystem::path& log, const ReplayOptions& options,
+                               ReplayObserver& observer);
 
 }  // namespace drec

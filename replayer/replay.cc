@@ -26,6 +26,11 @@ Result<Replay> replay(const std::filesystem::path& log, const ReplayOptions& opt
   return replay_in_passes(log, options, nullptr);
 }
 
+Result<Replay> replay_observed(const std::filesystem::path& log, const ReplayOptions& options,
+                               ReplayObserver& observer) {
+  return replay_in_passes(log, options, &observer);
+}
+
 Result<> observe_replay(const std::filesystem::path& log, const ReplayOptions& options,
                         ReplayObserver& observer) {
   const Result<Replay> replayed = replay_in_passes(log, options, &observer);

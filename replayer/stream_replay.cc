@@ -88,6 +88,7 @@ Result<> StreamReplay::run(ForkedSpace* origin) {
   }
   const std::unique_ptr<StreamCursor> cursor = replayer_.log().read_stream(stream_);
   while (const std::optional<Item> item = DREC_TRY(cursor->next())) {
+    DREC_TRY(show_observer(&*item));
     if (!DREC_TRY(take(*item))) return {};
     ++items_;
     replayer_.add_events(count_events(*item));
@@ -97,8 +98,15 @@ Result<> StreamReplay::run(ForkedSpace* origin) {
       DREC_TRY(replayer_.begin_stream(begun->id, std::move(begun->origin)));
     }
   }
+  DREC_TRY(show_observer(nullptr));
   keep_host_as_spare();
   return {};
+}
+
+Result<> StreamReplay::show_observer(const Item* next) {
+  ReplayObserver* const observer = replayer_.observer();
+  if (observer == nullptr || !space_) return {};
+  return observer->between_items(stream_, *space_, items_, next);
 }
 
 Result<bool> StreamReplay::take(const Item& item) {

@@ -21,6 +21,7 @@ class StreamReplay {
   Result<> run(ForkedSpace* origin);
 
  private:
+  Result<> show_observer(const Item* next);
   // False if the stream cannot go on.
   Result<bool> take(const Item& item);
   Result<Comparison> replay_watched(ReplayedSpace& space, const Item& item);

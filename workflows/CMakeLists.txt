@@ -1,1 +1,1 @@
-drec_layer(workflows FOLDERS conduct diff hash USES drec_record drec_replayer)
+drec_layer(workflows FOLDERS conduct diff hash report report/x86_64 USES drec_record drec_replayer)

@@ -9,6 +9,7 @@
 #include "drec/log.h"
 #include "drec/record.h"
 #include "drec/replay.h"
+#include "drec/report.h"
 #include "drec/result.h"
 
 namespace drec {

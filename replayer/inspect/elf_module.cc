@@ -2,7 +2,6 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -13,12 +12,10 @@
 namespace drec {
 namespace {
 
-constexpr std::string_view kDebugFolder = "/usr/lib/debug/";
-
 // In place of libdwfl's own search, which follows paths that the file names and asks debuginfod.
-int open_debug_file(Dwfl_Module* module, void** /*user_data*/, const char* /*name*/,
-                    Dwarf_Addr /*base*/, const char* /*path*/, const char* /*debug_link*/,
-                    GElf_Word /*checksum*/, char** /*found_path*/) {
+int open_debug_file(Dwfl_Module* module, void** search, const char* /*name*/, Dwarf_Addr /*base*/,
+                    const char* /*path*/, const char* debug_link, GElf_Word /*checksum*/,
+                    char** /*found_path*/) {
   // Once the DWARF is loaded, the request is for its supplement, which libdw opens by itself.
   Dwarf_Addr dwarf_bias = 0;
   dwfl_module_info(module, nullptr, nullptr, nullptr, &dwarf_bias, nullptr, nullptr, nullptr);
@@ -27,11 +24,11 @@ int open_debug_file(Dwfl_Module* module, void** /*user_data*/, const char* /*nam
   const unsigned char* id = nullptr;
   GElf_Addr address = 0;
   const int size = dwfl_module_build_id(module, &id, &address);
-  if (size < 2) return -1;
-  std::string path = fmt::format("{}.build-id/{:02x}/", kDebugFolder, id[0]);
-  for (int i = 1; i < size; ++i) path += fmt::format("{:02x}", id[i]);
-  path += ".debug";
-  return ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (size <= 0) return -1;
+  const Descriptor file =
+      find_debug_file({id, static_cast<std::size_t>(size)}, debug_link == nullptr ? "" : debug_link,
+                      *static_cast<const DebugSearch*>(*search));
+  return file ? fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
 }
 
 constexpr Dwfl_Callbacks kCallbacks{.find_elf = nullptr,
@@ -53,12 +50,12 @@ bool names_foreign_supplement(Dwarf* dwarf) {
   const void* id = nullptr;
   if (dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) <= 0) return false;
   const std::string_view path = name;
-  return !path.starts_with(kDebugFolder) || path.find("..") != std::string_view::npos;
+  return !path.starts_with(kSystemDebugFolder) || path.find("..") != std::string_view::npos;
 }
 
 }  // namespace
 
-std::optional<ElfModule> ElfModule::open(const Descriptor& file) {
+std::optional<ElfModule> ElfModule::open(const Descriptor& file, DebugSearch search) {
   if (!is_loadable_elf(file)) return std::nullopt;
   Session session{dwfl_begin(&kCallbacks), dwfl_end};
   if (!session) return std::nullopt;
@@ -70,7 +67,11 @@ std::optional<ElfModule> ElfModule::open(const Descriptor& file) {
     return std::nullopt;
   }
   dwfl_report_end(session.get(), nullptr, nullptr);
-  return ElfModule{std::move(session), module};
+  auto kept = std::make_unique<DebugSearch>(std::move(search));
+  void** user_data = nullptr;
+  dwfl_module_info(module, &user_data, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+  *user_data = kept.get();
+  return ElfModule{std::move(kept), std::move(session), module};
 }
 
 std::optional<std::uint64_t> ElfModule::address_of_offset(std::uint64_t file_offset) const {
@@ -127,7 +128,7 @@ ElfModule::Rules ElfModule::rules_at(std::uint64_t address) const {
   return {nullptr, std::free};
 }
 
-std::optional<std::string> ElfModule::symbol_at(std::uint64_t address) const {
+std::optional<ElfModule::Symbol> ElfModule::symbol_around(std::uint64_t address) const {
   GElf_Off offset = 0;
   GElf_Sym symbol{};
   const char* name =
@@ -135,9 +136,15 @@ std::optional<std::string> ElfModule::symbol_at(std::uint64_t address) const {
   if (name == nullptr || *name == '\0') return std::nullopt;
   // A symbol without a size would also name all the stripped functions that follow it.
   if (offset > 0 && symbol.st_size == 0) return std::nullopt;
+  return Symbol{{name, std::strcspn(name, "@")}, offset, symbol.st_size};
+}
+
+std::optional<std::string> ElfModule::symbol_at(std::uint64_t address) const {
+  const std::optional<Symbol> symbol = symbol_around(address);
+  if (!symbol) return std::nullopt;
   // gcc moves the unlikely paths of a function, which are where programs fail, under this suffix.
   constexpr std::string_view kColdPart = ".cold";
-  std::string_view function{name, std::strcspn(name, "@")};
+  std::string_view function = symbol->name;
   if (function.ends_with(kColdPart)) function.remove_suffix(kColdPart.size());
   return std::string{function};
 }

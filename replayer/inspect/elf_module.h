@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "base/descriptor.h"
+#include "replayer/inspect/debug_files.h"
 
 namespace drec {
 
@@ -24,8 +25,14 @@ class ElfModule {
     std::uint64_t bias = 0;  // How much lower the addresses are in `dwarf`.
   };
 
+  struct Symbol {
+    std::string name;          // Still mangled, and without a version.
+    std::uint64_t offset = 0;  // Of the address that was asked about.
+    std::uint64_t size = 0;
+  };
+
   // Nothing unless the file is a loadable ELF file.
-  static std::optional<ElfModule> open(const Descriptor& file);
+  static std::optional<ElfModule> open(const Descriptor& file, DebugSearch search = {});
 
   // Nothing unless the byte is loaded.
   std::optional<std::uint64_t> address_of_offset(std::uint64_t file_offset) const;
@@ -35,15 +42,18 @@ class ElfModule {
   ByteView section(std::string_view name) const;
   // The call frame information there, or null.
   Rules rules_at(std::uint64_t address) const;
-  // Still mangled, and without a version.
+  std::optional<Symbol> symbol_around(std::uint64_t address) const;
+  // The name of the function there, still mangled.
   std::optional<std::string> symbol_at(std::uint64_t address) const;
   std::optional<DebugInfo> debug_info() const;
 
  private:
   using Session = std::unique_ptr<Dwfl, void (*)(Dwfl*)>;
 
-  ElfModule(Session session, Dwfl_Module* module) : session_(std::move(session)), module_(module) {}
+  ElfModule(std::unique_ptr<DebugSearch> search, Session session, Dwfl_Module* module)
+      : search_(std::move(search)), session_(std::move(session)), module_(module) {}
 
+  std::unique_ptr<DebugSearch> search_;  // The module points to it.
   Session session_;
   Dwfl_Module* module_;  // Owned by the session.
 };

@@ -12,12 +12,8 @@ constexpr int kMaxNesting = 512;
 
 bool is_mangled(const std::optional<std::string>& name) { return name && name->starts_with("_Z"); }
 
-std::optional<std::string> demangled(std::optional<std::string> name) {
-  if (!is_mangled(name)) return name;
-  const std::unique_ptr<char, void (*)(void*)> text{
-      abi::__cxa_demangle(name->c_str(), nullptr, nullptr, nullptr), std::free};
-  if (text) name = text.get();
-  return name;
+std::optional<std::string> demangled(const std::optional<std::string>& name) {
+  return name ? std::optional{demangle(*name)} : std::nullopt;
 }
 
 std::optional<std::string> text_of(Dwarf_Die& entry, unsigned name) {
@@ -96,6 +92,13 @@ StackFrame at_call_of(Dwarf_Die& unit, Dwarf_Die& inlined) {
 }
 
 }  // namespace
+
+std::string demangle(const std::string& name) {
+  if (!is_mangled(name)) return name;
+  const std::unique_ptr<char, void (*)(void*)> text{
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free};
+  return text ? text.get() : name;
+}
 
 std::vector<StackFrame> source_frames(const ElfModule& module, std::uint64_t address) {
   std::vector<StackFrame> frames(1);

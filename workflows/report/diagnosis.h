@@ -1,0 +1,21 @@
+// Putting a name to what happened.
+#pragma once
+
+#include "drec/report.h"
+#include "workflows/report/snapshot.h"
+#include "workflows/report/transcript.h"
+
+namespace drec::reporting {
+
+struct Evidence {
+  const Survey& survey;
+  const ProcessHistory& process;
+  const Snapshot* snapshot = nullptr;
+  const SanitizerReport* sanitizer = nullptr;  // Only if that is the failure.
+};
+
+// Given the threads, deadlocks and output, sets the cause and what goes with it, and moves the
+// thread that failed to the front.
+void diagnose(const Evidence& evidence, Report& report);
+
+}  // namespace drec::reporting
