@@ -34,7 +34,7 @@ struct CallPlan {
   std::optional<Call> substitute{};
   // The answer or the substitute only passes the time. Then the guest makes its call again.
   bool repeats = false;
-  bool keeps_turn = false;  // Even if it sleeps, since it changes mapped memory.
+  bool keeps_turn = false;  // It changes what other tasks see, so it must end under the turn.
   PieceKind payload = PieceKind::kPayload;
   std::optional<PieceKind> channel{};  // If it writes to the output, with a payload or without.
   Buffers buffers = Buffers::kAsInRow;
@@ -78,12 +78,19 @@ struct Continuation {
   std::optional<Countdown> countdown{};
   std::optional<Pieces> pieces{};
   bool has_failed = false;           // With an EINTR that the guest did not get to see.
-  bool was_shortened = false;        // By its diversion.
   bool may_be_woken_unseen = false;  // By drec, or by a signal that another thread then took.
   int times_woken_unseen = 0;
   int times_overtaken = 0;  // How often an ignored signal came before another pending one.
   std::optional<SignalSet> own_mask{};  // While the task has another.
   SignalSet mask_at_entry = 0;
+};
+
+// How far a call has come that cannot sleep without the turn. See sleeping_calls.h.
+struct Attempts {
+  bool is_under_way = false;
+  std::optional<std::int64_t> last_result{};  // Until the wait that follows it begins.
+  // Set while a wait runs in the call's place: the result that the call then seems to have.
+  std::optional<std::int64_t> after_wait{};
 };
 
 // The task is at the gate, in a call that the supervisor records.
@@ -103,6 +110,7 @@ struct InCall {
   bool is_entry_logged = false;
   std::map<GuestAddress, std::uint64_t> bytes_logged{};  // Of each buffer, ahead of the record.
   std::optional<DivertedWrites> diverted{};
+  Attempts attempts{};
   std::optional<PieceKind> output{};  // The channel that it has to itself. See OutputOrder.
   bool has_child = false;
 

@@ -174,7 +174,7 @@ InCall leave_call(RecordedTask& task) {
 Result<> start(StoppedGuest& guest, InCall call) {
   guest.space.stream.reclaim_buffer();
   guest.space.stream.hold_consequences();
-  DREC_TRY(prepare_to_sleep(guest, *call.row));
+  DREC_TRY(prepare_to_sleep(guest, call));
   DREC_TRY(plan(guest, call));
   begin(guest, call);
   if (call.output) wait_for_earlier_output(guest, call);

@@ -87,6 +87,12 @@ constexpr Registers with_arguments(Registers registers, const Call& call) {
   return registers;
 }
 
+// For an entry stop: the kernel is to run `call` in place of the one that it has entered.
+constexpr Registers entering_instead(Registers registers, const Call& call) {
+  registers.orig_rax = call.number;
+  return with_arguments(registers, call);
+}
+
 // About to issue `call` from the `syscall` instruction at `instruction`.
 constexpr Registers issuing(Registers registers, const Call& call, GuestAddress instruction) {
   registers.set_ip(instruction);

@@ -15,10 +15,16 @@ namespace drec {
 namespace {
 
 constexpr int kRights = PROT_READ | PROT_WRITE | PROT_EXEC;
-constexpr std::string_view kRuntimeAreaName = "memory at 0x7fe00000, where drec's runtime lies";
 
 Range pages(std::uint64_t start, std::uint64_t size) {
   return {GuestAddress{start}, round_up_to_page(size)};
+}
+
+CallPlan refuse_own_memory(StoppedGuest& guest, Range asked) {
+  const Range own = guest.space.own_memory();
+  return refuse(guest, ENOMEM,
+                fmt::format("memory at {:#x} (drec's own lies from {:#x} to {:#x})",
+                            asked.start.value(), own.start.value(), own.end().value()));
 }
 
 bool is_zero_device(const struct stat& status) {
@@ -105,7 +111,7 @@ Result<CallPlan> plan_mmap(StoppedGuest& guest, const Call& call) {
   if ((flags & MAP_HUGETLB) != 0) return CallPlan{.answer = -ENOMEM};
   const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
   const Range replaced = fixed ? pages(call.args[0], call.args[1]) : Range{};
-  if (replaced.overlaps(guest.space.own_memory())) return refuse(guest, ENOMEM, kRuntimeAreaName);
+  if (replaced.overlaps(guest.space.own_memory())) return refuse_own_memory(guest, replaced);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, replaced));
   CallPlan plan = on_success([call](StoppedGuest& after, std::int64_t start) {
     return log_mmap(after, call, GuestAddress{static_cast<std::uint64_t>(start)});
@@ -160,7 +166,7 @@ Result<CallPlan> plan_mremap(StoppedGuest& guest, const Call& call) {
     return CallPlan{.answer = -EFAULT};
   }
   const Range replaced = (flags & MREMAP_FIXED) != 0 ? pages(call.args[4], call.args[2]) : Range{};
-  if (replaced.overlaps(guest.space.own_memory())) return refuse(guest, ENOMEM, kRuntimeAreaName);
+  if (replaced.overlaps(guest.space.own_memory())) return refuse_own_memory(guest, replaced);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, from));
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, replaced));
   CallPlan plan = on_success([=](StoppedGuest& after, std::int64_t start) {

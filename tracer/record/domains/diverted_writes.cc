@@ -15,14 +15,11 @@ using rows::KernelMmsghdr;
 using rows::KernelMsghdr;
 using rows::Shape;
 
-constexpr std::uint64_t kLargestDatagram = std::uint64_t{64} << 10;
-
 // Lays the stand-ins out from `base`, and points a call to them.
 class Layout {
  public:
-  // Buffers get `room` bytes in all.
-  Layout(const Call& original, const RemoteMemory& memory, GuestAddress base, std::uint64_t room)
-      : call(original), end(base), memory_(memory), room_(room) {
+  Layout(const Call& original, const RemoteMemory& memory, GuestAddress base)
+      : call(original), end(base), memory_(memory) {
     const Row& row = find_row(original);
     for (const rows::Operand& operand : std::span{row.operands}.first(row.operand_count)) {
       if (operand.written != rows::When::kNever && operand.pointer_offset == rows::kDirect) {
@@ -34,7 +31,6 @@ class Layout {
   Call call;
   GuestAddress end;
   std::vector<Part> parts;
-  bool is_shortened = false;
 
  private:
   void divert(const rows::Operand& operand, const Call& original) {
@@ -61,12 +57,8 @@ class Layout {
       RemoteSink reader{{}, memory_};
       return add_copy(start, rows::input_size(extent, original, reader));
     }
-    const std::uint64_t asked = rows::items_in_argument(extent, original);
-    const std::uint64_t items = std::min(asked, room_ / extent.item_size);
-    if (items < asked) {
-      call.args[extent.argument] = items;
-      is_shortened = true;
-    }
+    const std::uint64_t items =
+        rows::at_most(rows::items_in_argument(extent, original), rows::kMaxTransfer);
     return add({start, {{}, rows::size_with(extent, items)}, {}});
   }
 
@@ -77,10 +69,8 @@ class Layout {
     for (std::size_t at = 0; at < bytes.size(); at += sizeof(KernelIovec)) {
       KernelIovec iovec{};
       std::memcpy(&iovec, &bytes[at], sizeof iovec);
-      is_shortened |= iovec.size > room_;
-      iovec.size = std::min(iovec.size, room_);
-      room_ -= iovec.size;
-      if (!iovec.start.is_null()) iovec.start = add({iovec.start, {{}, iovec.size}, {}});
+      const std::uint64_t size = rows::at_most(iovec.size, rows::kMaxTransfer);
+      if (!iovec.start.is_null()) iovec.start = add({iovec.start, {{}, size}, {}});
       std::memcpy(&bytes[at], &iovec, sizeof iovec);
     }
     return add_bytes(start, bytes);
@@ -106,10 +96,6 @@ class Layout {
     for (std::uint64_t index = 0; index < std::min(count, rows::kMaxIovecs); ++index) {
       std::optional<KernelMmsghdr> message = memory_.read<KernelMmsghdr>(start + array.size());
       if (!message) break;
-      if (index > 0 && room_ < kLargestDatagram) {
-        is_shortened = true;
-        break;
-      }
       if (!operand.is_payload) divert_contents(message->header);
       const ByteView bytes = bytes_of(*message);
       array.insert(array.end(), bytes.begin(), bytes.end());
@@ -142,7 +128,6 @@ class Layout {
   static constexpr std::uint64_t kMostCopied = rows::kMaxDescriptors * sizeof(std::uint64_t);
 
   const RemoteMemory& memory_;
-  std::uint64_t room_;
 };
 
 bool bring_back_changes(Part& part, const RemoteMemory& memory) {
@@ -164,31 +149,29 @@ bool bring_back_changes(Part& part, const RemoteMemory& memory) {
 
 }  // namespace
 
+std::uint64_t DivertedWrites::size_for(const Call& call, const RemoteMemory& memory) {
+  return Layout{call, memory, {}}.end.value();
+}
+
 std::optional<DivertedWrites> DivertedWrites::arrange(const Call& call, LiveTid task,
                                                       const RemoteMemory& memory,
                                                       SpareMemory& spare) {
-  constexpr std::uint64_t kLargestShare = 16;
-  for (std::uint64_t room = spare.range().size / kLargestShare; room >= kLargestDatagram;
-       room /= 4) {
-    DivertedWrites diverted;
-    const std::uint64_t size = Layout{call, memory, {}, room}.end.value();
-    diverted.memory_ = spare.take(std::max<std::uint64_t>(size, 1));
-    if (!diverted.memory_) continue;
+  DivertedWrites diverted;
+  diverted.memory_ = spare.take(std::max<std::uint64_t>(size_for(call, memory), 1));
+  if (!diverted.memory_) return std::nullopt;
 
-    Layout layout{call, memory, diverted.memory_->start, room};
-    if (layout.end > diverted.memory_->end()) continue;  // An outsider has changed the arguments.
-    for (const Part& part : layout.parts) {
-      if (!part.before.empty() && !memory.write(part.spare.start, part.before)) return std::nullopt;
-    }
-    diverted.call_ = layout.call;
-    diverted.is_shortened_ = layout.is_shortened;
-    diverted.parts_ = std::move(layout.parts);
-    RemoteSink reader{task, memory};
-    for_each_input(find_row(call), layout.call, reader, diverted.capacities_,
-                   [](Range, InputKind) {});
-    return diverted;
+  Layout layout{call, memory, diverted.memory_->start};
+  // An outsider may have changed the arguments.
+  if (layout.end > diverted.memory_->end()) return std::nullopt;
+  for (const Part& part : layout.parts) {
+    if (!part.before.empty() && !memory.write(part.spare.start, part.before)) return std::nullopt;
   }
-  return std::nullopt;
+  diverted.call_ = layout.call;
+  diverted.parts_ = std::move(layout.parts);
+  RemoteSink reader{task, memory};
+  for_each_input(find_row(call), layout.call, reader, diverted.capacities_,
+                 [](Range, InputKind) {});
+  return diverted;
 }
 
 std::int64_t DivertedWrites::bring_back(std::int64_t result, LiveTid task,

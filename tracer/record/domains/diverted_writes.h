@@ -24,14 +24,14 @@ class DivertedWrites {
     Bytes before;
   };
 
-  // Nothing if there is no room.
+  // How much spare memory the call would take.
+  static std::uint64_t size_for(const Call& call, const RemoteMemory& memory);
+  // Nothing if there is no room. A shorter buffer will not do: it would cut a datagram.
   static std::optional<DivertedWrites> arrange(const Call& call, LiveTid task,
                                                const RemoteMemory& memory, SpareMemory& spare);
 
   // What the kernel is to run.
   const Call& call() const { return call_; }
-  // Whether that has less room than the guest gave, so that it may return too soon.
-  bool is_shortened() const { return is_shortened_; }
 
   // Returns the call's result, which is EFAULT if the guest's memory would not take the bytes.
   std::int64_t bring_back(std::int64_t result, LiveTid task, const RemoteMemory& memory);
@@ -41,7 +41,6 @@ class DivertedWrites {
 
   Call call_;
   Capacities capacities_{};
-  bool is_shortened_ = false;
   std::vector<Part> parts_;  // In order of their spare addresses.
   SpareMemory::Piece memory_;
 };

@@ -34,6 +34,9 @@ struct Domain : std::enable_shared_from_this<Domain> {
   // Set while others wait for the holder: when it is next to be interrupted.
   std::optional<Clock::time_point> slice_end;
   bool slice_is_over = false;
+  // Counted one by one, so that it does not count when drec itself was suspended.
+  unsigned seconds_overdue = 0;
+  std::optional<Clock::time_point> next_count;
 
   // How many items of each stream the next turn comes after.
   std::map<StreamId, std::uint64_t> marks;

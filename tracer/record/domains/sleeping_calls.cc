@@ -1,10 +1,12 @@
 #include "tracer/record/domains/sleeping_calls.h"
 
+#include <linux/major.h>
+#include <poll.h>
 #include <sys/syscall.h>
-
-#include <algorithm>
+#include <sys/sysmacros.h>
 
 #include "base/error.h"
+#include "syscalls/describe.h"
 #include "syscalls/interpreter.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/guest_files.h"
@@ -24,11 +26,76 @@ bool can_others_see_writes(const AddressSpace& space) {
   return space.tasks.size() > 1 || space.mappings.has_shared();
 }
 
-// Such a read must not be shortened, and waits for nothing but the disk.
-bool reads_from_disk(const StoppedGuest& guest, const Row& row, const Call& call) {
-  if (row.blocks != Blocks::kUntilReadable) return false;
-  const auto file = GuestDescriptor{guest.task.tid, static_cast<int>(call.args[0])}.status();
-  return file && (S_ISREG(file->st_mode) || S_ISBLK(file->st_mode));
+bool writes_memory(const Row& row, const InCall& call) {
+  return row.output != rows::Output::kNothing && row.handling != Handling::kPriorityFutex &&
+         call.plan.buffers != CallPlan::Buffers::kOnlyRead;
+}
+
+// Whose readiness is all that the call waits for, unless the file has a time-out of its own.
+std::optional<int> awaited_descriptor(const Row& row, const Call& call) {
+  const bool reads =
+      row.blocks == Blocks::kUntilReadable && row.timeout.kind == rows::Timeout::Kind::kNone;
+  if (!reads && call.number != SYS_splice) return std::nullopt;
+  return static_cast<int>(call.args[0]);
+}
+
+// A terminal may have a time-out. A socket that has one shows it by failing with EINTR.
+bool can_wait_by_poll(const StoppedGuest& guest, const InCall& call) {
+  const std::optional<int> descriptor = awaited_descriptor(*call.row, call.planned());
+  if (!descriptor || call.attempts.last_result == -EINTR) return false;
+  const auto file = GuestDescriptor{guest.task.tid, *descriptor}.status();
+  return !file || !S_ISCHR(file->st_mode) || major(file->st_rdev) == MEM_MAJOR;
+}
+
+// Diverting is quicker than attempts are, but not worth much of the guest's address space.
+Result<> make_room_to_divert(StoppedGuest& guest, const InCall& call) {
+  constexpr std::uint64_t kModestCall = std::uint64_t{192} << 10;
+  constexpr std::uint64_t kModestTotal = std::uint64_t{4} << 20;
+  SpareMemory& spare = guest.space.spare;
+  // The rest of a call may be laid out with other padding.
+  const std::uint64_t size =
+      DivertedWrites::size_for(call.planned(), guest.space.memory) + kPageSize;
+  const bool is_modest = size <= kModestCall && spare.range().size < kModestTotal;
+  if (!is_modest && can_wait_by_poll(guest, call)) return {};
+  return spare.make_room(guest.stopped, size);
+}
+
+// The kernel runs a poll in the call's place. Afterwards the call seems to have been interrupted.
+Result<> wait_instead(StoppedGuest& guest, InCall& call, const Call& poll, std::int64_t result) {
+  guest.stopped.set_registers(entering_instead(DREC_TRY(guest.stopped.registers()), poll));
+  call.attempts = {.after_wait = result};
+  guest.task.idle_from = Domain::Clock::now();
+  return {};
+}
+
+Call nap(milliseconds length) {
+  return {SYS_poll, {0, 0, static_cast<std::uint64_t>(length.count())}};
+}
+
+Call until_readable(const StoppedGuest& guest, int descriptor) {
+  constexpr std::size_t kOffset = sizeof(SharedState::scratch) - sizeof(pollfd);
+  const pollfd readable{descriptor, POLLIN, 0};
+  return {SYS_poll, {guest.place_for_call(bytes_of(readable), kOffset).value(), 1, UINT64_MAX}};
+}
+
+Result<> attempt_or_wait(StoppedGuest& guest, InCall& call) {
+  const std::optional<std::int64_t> last = call.attempts.last_result;
+  if (!last) {
+    call.attempts.is_under_way = true;
+    return {};
+  }
+  if (*last >= 0) return wait_instead(guest, call, nap({}), kRestartIfAsked);  // It is under way.
+  if (can_wait_by_poll(guest, call)) {
+    const int descriptor = *awaited_descriptor(*call.row, call.planned());
+    return wait_instead(guest, call, until_readable(guest, descriptor), *last);
+  }
+  if (!call.plan.keeps_turn) {
+    guest.recorder.warnings.add(fmt::format(
+        "drec has no room in the guest for the buffers of {}, so it tries that call again and "
+        "again, and its time-out may never expire; use smaller buffers, or raise ulimit -v",
+        call_name(call.issued.number)));
+  }
+  return wait_instead(guest, call, nap(milliseconds{10}), *last);
 }
 
 // Most such calls return at once, and a switch would cost more than they do.
@@ -40,48 +107,57 @@ milliseconds patience_with(const Row& row, const InCall& call) {
 
 }  // namespace
 
-Result<> prepare_to_sleep(StoppedGuest& guest, const Row& row) {
+Result<> prepare_to_sleep(StoppedGuest& guest, const InCall& call) {
   AddressSpace& space = guest.space;
+  const Row& row = *call.row;
   if (!may_sleep(row) || row.blocks == Blocks::kRarely || !is_shared(*space.domain) ||
       !can_others_see_writes(space)) {
     return {};
   }
-  DREC_TRY(space.spare.map(guest.stopped));
-  if (guest.task.call_memory || space.tasks.size() == 1) return {};
-  guest.task.call_memory = space.spare.take(sizeof(SharedState::scratch));
-  if (guest.task.call_memory) return {};
-  return failure("the guest has more threads than drec has room for, which is about 30,000");
+  if (!guest.task.call_memory && space.tasks.size() > 1) {
+    DREC_TRY(space.spare.make_room(guest.stopped, sizeof(SharedState::scratch)));
+    guest.task.call_memory = space.spare.take(sizeof(SharedState::scratch));
+    if (!guest.task.call_memory) {
+      return failure(
+          "drec has no room below {:#x} for another thread of the guest; use fewer than 30,000 "
+          "threads, and raise the limit on memory (ulimit -v)",
+          space.own_memory().start.value());
+    }
+  }
+  return writes_memory(row, call) ? make_room_to_divert(guest, call) : Result<>{};
 }
 
 Result<> let_sleep(StoppedGuest& guest, InCall& call) {
-  if (!is_shared(*guest.space.domain) || call.plan.keeps_turn) return {};
+  call.attempts = {.last_result = call.attempts.last_result};
+  if (!is_shared(*guest.space.domain)) return {};
   if (call.issued.number == SYS_restart_syscall) {  // It writes where the first attempt did.
     guest.task.idle_from = Domain::Clock::now();
     return {};
   }
   const Row& row = find_row(call.issued);
   if (!may_sleep(row)) return {};
+  if (call.plan.keeps_turn) return attempt_or_wait(guest, call);
 
   call.diverted.reset();
-  const bool writes = row.output != rows::Output::kNothing &&
-                      row.handling != Handling::kPriorityFutex &&
-                      call.plan.buffers != CallPlan::Buffers::kOnlyRead;
-  if (writes && can_others_see_writes(guest.space)) {
-    auto diverted =
+  if (writes_memory(row, call) && can_others_see_writes(guest.space)) {
+    call.diverted =
         DivertedWrites::arrange(call.issued, guest.task.tid, guest.space.memory, guest.space.spare);
-    if (!diverted || (diverted->is_shortened() && reads_from_disk(guest, row, call.issued)))
-      return {};
+    if (!call.diverted) return attempt_or_wait(guest, call);
     const Registers registers = DREC_TRY(guest.stopped.registers());
-    guest.stopped.set_registers(with_arguments(registers, diverted->call()));
-    call.diverted = std::move(diverted);
+    guest.stopped.set_registers(with_arguments(registers, call.diverted->call()));
   }
   guest.task.idle_from = Domain::Clock::now() + patience_with(row, call);
   return {};
 }
 
 std::int64_t wake_from_sleep(StoppedGuest& guest, InCall& call, std::int64_t result) {
+  if (call.attempts.after_wait) return *call.attempts.after_wait;
+  if (call.attempts.is_under_way) {
+    // restart_syscall would go on with the same buffers, but without the turn.
+    call.attempts.last_result = result == kRestartWithBlock ? kRestartUnlessHandled : result;
+    return *call.attempts.last_result;
+  }
   if (!call.diverted) return result;
-  call.continuation.was_shortened = call.diverted->is_shortened();
   result = call.diverted->bring_back(result, guest.task.tid, guest.space.memory);
   if (result != kRestartWithBlock) call.diverted.reset();
   return result;

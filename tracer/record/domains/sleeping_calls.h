@@ -1,4 +1,8 @@
 // Letting others have the turn while a task is in a call.
+//
+// Most calls sleep without the turn, with their writes diverted. One that cannot, for the size of
+// its buffers or for what it changes, is attempted under the turn. If it blocks, the end of its
+// slice interrupts it. The task then waits without the turn, and makes another attempt.
 #pragma once
 
 #include "tracer/record/task_state.h"
@@ -6,7 +10,7 @@
 namespace drec {
 
 // Before the call is issued. It may make the task run calls of drec's.
-Result<> prepare_to_sleep(StoppedGuest& guest, const Row& row);
+Result<> prepare_to_sleep(StoppedGuest& guest, const InCall& call);
 
 // At the call's entry stop. Afterwards the task's `idle_from` says when it can spare the turn.
 Result<> let_sleep(StoppedGuest& guest, InCall& call);

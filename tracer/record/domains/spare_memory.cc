@@ -11,25 +11,27 @@
 
 namespace drec {
 
-Result<> SpareMemory::map(StoppedTask& task) {
-  if (!range_.empty()) return {};
-  constexpr std::uint64_t kMost = std::uint64_t{256} << 20;
-  constexpr std::uint64_t kLeast = std::uint64_t{1} << 20;
+Result<> SpareMemory::make_room(StoppedTask& task, std::uint64_t size, std::uint64_t limit) {
+  constexpr std::uint64_t kLeastGrowth = std::uint64_t{256} << 10;
+  if (size == 0 || size > limit || find_gap(size) != free_.end()) return {};
+  const std::uint64_t growth = std::max(round_up_to_page(size), kLeastGrowth);
+  if (range_.size + growth > limit) return {};
+
+  const Range added{kRuntimeArea.start - range_.size - growth, growth};
   Injector injector{task};
-  for (std::uint64_t size = kMost; size >= kLeast; size /= 4) {
-    const Range wanted{kRuntimeArea.start - size, size};
-    const std::int64_t mapped = DREC_TRY(
-        injector.attempt(SYS_mmap, wanted.start, wanted.size, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0));
-    if (is_error(mapped)) continue;
-    // A huge page would be cleared for the sake of a few bytes.
-    DREC_TRY(injector.attempt(SYS_madvise, wanted.start, wanted.size, MADV_NOHUGEPAGE));
-    adopt(wanted);
-    return {};
-  }
-  return failure(
-      "cannot map 1 MiB below {:#x} for the guest's threads; raise its limit on memory (ulimit -v)",
-      kRuntimeArea.start.value());
+  const std::int64_t mapped = DREC_TRY(
+      injector.attempt(SYS_mmap, added.start, added.size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0));
+  if (is_error(mapped)) return {};
+  // A huge page would be cleared for the sake of a few bytes.
+  DREC_TRY(injector.attempt(SYS_madvise, added.start, added.size, MADV_NOHUGEPAGE));
+  range_ = {added.start, range_.size + growth};
+  give_back(added);
+  return {};
+}
+
+SpareMemory::Gaps::iterator SpareMemory::find_gap(std::uint64_t size) {
+  return std::ranges::find_if(free_, [&](const auto& gap) { return gap.second >= size; });
 }
 
 void SpareMemory::adopt(Range range) {
@@ -39,7 +41,7 @@ void SpareMemory::adopt(Range range) {
 
 SpareMemory::Piece SpareMemory::take(std::uint64_t size) {
   size = round_up_to_page(size);
-  const auto gap = std::ranges::find_if(free_, [&](const auto& one) { return one.second >= size; });
+  const auto gap = find_gap(size);
   if (gap == free_.end()) return nullptr;
   const Range piece{gap->first, size};
   if (gap->second > size) free_.emplace(piece.end(), gap->second - size);

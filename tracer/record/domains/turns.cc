@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "syscalls/describe.h"
 #include "tracer/record/domains/shared_files.h"
 #include "tracer/record/guest_filters/verdicts.h"
 #include "tracer/record/supervised_call.h"
@@ -63,6 +65,21 @@ bool needs_interrupting(const RecordedTask& holder) {
            handling != Handling::kNewTask;
   }
   return std::holds_alternative<InGuest>(holder.activity) && !holder.held && !holder.preemption;
+}
+
+// No interruption ends a wait for a disk, for a file system that a guest serves, or inside an exec.
+Clock::time_point watch_overdue(Recorder& recorder, Domain& domain, Clock::time_point now) {
+  constexpr unsigned kSecondsInSilence = 5;
+  if (domain.next_count && now < *domain.next_count) return *domain.next_count;
+  if (domain.seconds_overdue++ == kSecondsInSilence) {
+    const auto* call = std::get_if<InCall>(&domain.holder->activity);
+    recorder.warnings.add(fmt::format(
+        "thread {} has been in {} for {} s, where drec cannot let the threads run that share its "
+        "memory; if it waits for one of them, the recording hangs",
+        raw(domain.holder->tid), call != nullptr ? call_name(call->issued.number) : "the kernel",
+        kSecondsInSilence));
+  }
+  return domain.next_count.emplace(now + std::chrono::seconds{1});
 }
 
 }  // namespace
@@ -132,6 +149,8 @@ void end_turn(Recorder& recorder, Domain& domain) {
   add_mark(domain, task.space->stream.mark());
   domain.slice_end.reset();
   domain.slice_is_over = false;
+  domain.seconds_overdue = 0;
+  domain.next_count.reset();
   recorder.unsettled.push_back(domain.shared_from_this());
 }
 
@@ -172,11 +191,14 @@ Clock::time_point keep_slice(Recorder& recorder, Domain& domain, Clock::time_poi
   if (now < *domain.slice_end) return *domain.slice_end;
 
   domain.slice_is_over = true;
-  if (!needs_interrupting(holder) || holder.interrupted) return Clock::time_point::max();
-  holder.space->stream.request_stop();
-  holder.interrupt();
-  domain.slice_end = now + kBetweenInterruptions;
-  return Clock::time_point::max();
+  if (needs_interrupting(holder) && !holder.interrupted) {
+    holder.space->stream.request_stop();
+    holder.interrupt();
+    domain.slice_end = now + kBetweenInterruptions;
+  }
+  // A preemption may be put off for long, to pay for slow positions.
+  return holder.preemption && !holder.interrupted ? Clock::time_point::max()
+                                                  : watch_overdue(recorder, domain, now);
 }
 
 }  // namespace drec

@@ -62,7 +62,7 @@ bool may_be_woken_unseen(const StoppedGuest& guest, const InCall& call, std::int
   constexpr int kMostTimes = 10'000;  // A file may also give EINTR of its own accord.
   const Continuation& state = call.continuation;
   if (result < 0 && state.times_woken_unseen == kMostTimes) return false;
-  if (guest.task.stops_in_doubt > 0 || state.was_shortened) return true;
+  if (guest.task.stops_in_doubt > 0 || call.attempts.after_wait) return true;
   const bool moves_bytes = call.row->partial.kind == rows::PartialResult::Kind::kBytes;
   if (guest.task.steady && (result < 0 || moves_bytes)) return true;  // Whatever has ended it.
   const bool wants_all =
@@ -221,7 +221,7 @@ Result<CallEnd> go_on_with_call(StoppedGuest& guest, InCall& call) {
       !can_go_on(call.row->handling)) {
     return kGoesOn;
   }
-  DREC_TRY(prepare_to_sleep(guest, *call.row));
+  DREC_TRY(prepare_to_sleep(guest, call));
   if (*call.interruption > 0) {
     DREC_TRY(plan_pieces(guest, call));
     if (guest.task.steady) DREC_TRY(complete_short_read(guest, call));
