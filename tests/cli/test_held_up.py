@@ -22,3 +22,18 @@ class Turns(DrecTest):
         run = self.record(python(
             "import ctypes; ctypes.CDLL(None).mmap(0x7fd00000, 2 << 20, 3, 0x32, -1, 0)"))
         self.assert_says(run, "memory at 0x7fd00000 .* from 0x7fe00000 to 0x7fff0000")
+
+
+class Output(DrecTest):
+    def test_a_nonblocking_write_fails_while_another_guest_waits_for_room(self):
+        run = self.start("record", "-o", LOG, "--", *python(
+            "import os, select, time\n"
+            "if os.fork() == 0: os.write(1, bytes(1 << 20)), os._exit(0)\n"
+            "while select.select([], [1], [], 0)[1]: time.sleep(0.01)\n"
+            "own = os.open('/proc/self/fd/1', os.O_WRONLY | os.O_NONBLOCK)\n"
+            "try: os.write(own, b'!')\n"
+            "except BlockingIOError: os.write(2, b'full')\n"
+            "os.wait()"))
+        read_until(run.stderr.fileno(), b"full")
+        self.assertEqual(self.finish(run, 0).stdout, bytes(1 << 20))
+        self.assertEqual(self.drec("replay", LOG).stdout, bytes(1 << 20))

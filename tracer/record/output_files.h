@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "drec/record.h"
+#include "preload/call_record.h"
 #include "preload/descriptor_classes.h"
 
 namespace drec {
@@ -18,12 +19,15 @@ class OutputFiles {
   bool are_one_file() const {
     return outputs_.size() == 2 && outputs_[0].identity == outputs_[1].identity;
   }
+  // Whether a write would have to wait.
+  bool is_full(PieceKind channel) const;
   void watch_all(DescriptorClasses& classes) const;
 
  private:
   struct Output {
     FileIdentity identity;
     DescriptorClass channel;
+    int descriptor;
   };
 
   void add(int descriptor, DescriptorClass channel);

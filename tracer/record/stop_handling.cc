@@ -4,6 +4,7 @@
 #include "base/overloaded.h"
 #include "base/x86_64/own_traps.h"
 #include "tracer/control/pending_signals.h"
+#include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/preemption.h"
 #include "tracer/record/domains/priority_futexes.h"
 #include "tracer/record/domains/turns.h"
@@ -34,16 +35,20 @@ bool is_being_ended(const RecordedTask& task) {
   return task.held && task.held->info.si_signo == SIGKILL;
 }
 
-// False if the task must first run on to where it can give the turn up.
+// False if the task must first run on: to where it can give the turn up, or out of the runtime,
+// which may have the output to itself.
 Result<bool> obey_job_control(StoppedGuest& guest, int signal) {
   RecordedTask& task = guest.task;
-  auto* call = std::get_if<InCall>(&task.activity);
-  const bool can_spare_turn = call != nullptr || DREC_TRY(is_at_rest(guest));
-  if (!can_spare_turn && must_yield(*guest.space.domain) && task.can_take_signal()) {
+  const bool is_in_call = std::holds_alternative<InCall>(task.activity);
+  const bool is_in_runtime =
+      !is_in_call && guest.space.runtime.find_call(DREC_TRY(guest.stopped.registers()));
+  const bool can_spare_turn = is_in_call || DREC_TRY(is_at_rest(guest));
+  if (!can_spare_turn && (is_in_runtime || must_yield(*guest.space.domain)) &&
+      task.can_take_signal()) {
     task.owes_group_stop = true;
     return false;
   }
-  if (call != nullptr) release_output(guest.recorder, guest.space, *call);
+  release_output(guest.recorder, task);
   // If it was interrupted, it may only be telling of the same stop again.
   const bool is_news = !std::exchange(task.process->is_stopped, true);
   if (is_news && task.process->pid == guest.recorder.first_process && guest.recorder.on_stop) {
@@ -61,7 +66,9 @@ Result<int> handle_interruption(StoppedGuest& guest) {
   if (task.held) return continue_hold(guest);
   DREC_TRY(end_respite(guest));
   DREC_TRY(outlast_interruption(guest));
-  if (task.preemption || must_yield(*guest.space.domain)) DREC_TRY(preempt(guest));
+  if (task.preemption || task.owes_group_stop || must_yield(*guest.space.domain)) {
+    DREC_TRY(preempt(guest));
+  }
   return 0;
 }
 

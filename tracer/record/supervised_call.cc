@@ -6,6 +6,7 @@
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
 #include "tracer/record/calls/plans.h"
+#include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/priority_futexes.h"
 #include "tracer/record/domains/sleeping_calls.h"
 #include "tracer/record/domains/turns.h"
@@ -59,7 +60,7 @@ InCall adopt(StoppedGuest& guest, const CallSite& site) {
   }
   if (is_output(call.plan.payload)) {
     guest.recorder.output_order.take_over(guest.space, call.plan.payload);
-    call.output = call.plan.payload;
+    call.output = call.plan.channel = call.plan.payload;
   }
   return call;
 }
@@ -80,6 +81,14 @@ void wait_for_earlier_output(StoppedGuest& guest, InCall& call) {
   order.wait_for_others(guest.space);
 }
 
+// A task that stood still in its call has let go of the output. False if another has it now.
+bool regain_output(StoppedGuest& guest, InCall& call) {
+  if (!call.plan.channel || call.output) return true;
+  if (!take_output(guest.recorder, call)) return false;
+  wait_for_earlier_output(guest, call);
+  return true;
+}
+
 Result<> plan(StoppedGuest& guest, InCall& call) {
   if (std::optional<CallPlan> denied = apply_guest_filter(guest, call.site)) {
     call.plan = *std::move(denied);
@@ -88,11 +97,10 @@ Result<> plan(StoppedGuest& guest, InCall& call) {
   call.plan = DREC_TRY(plan_call(guest, *call.row, call.record.head.call, call.site));
   if (call.plan.repeats) return {};
   if (guest.task.steady) steady_plan(guest, call);
-  if (call.plan.channel && !guest.recorder.output_order.begin(*call.plan.channel)) {
-    call.plan = pass_time(guest.task);  // Another task is writing there.
+  if (call.plan.channel && !take_output(guest.recorder, call)) {
+    call.plan = plan_for_busy_output(guest, call);
     return {};
   }
-  call.output = call.plan.channel;
   guest.task.times_passed = 0;
   return {};
 }
@@ -132,12 +140,7 @@ Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
   guest.task.activity = InGuest{};
   guest.space.stream.reclaim_buffer();
   if (guest.task.steady) result = steady_result(guest, call, result);
-  // Job control may have made it let go of the output, so its place is settled only now.
-  if (is_output(call.plan.payload) && !call.output &&
-      guest.recorder.output_order.begin(call.plan.payload)) {
-    call.output = call.plan.payload;
-    wait_for_earlier_output(guest, call);
-  }
+  regain_output(guest, call);  // Its bytes are out, so it cannot wait.
   const Result<> logged = log_call_and_consequences(guest, call, result);
   release_output(guest.recorder, guest.space, call);
   DREC_TRY(logged);
@@ -263,7 +266,7 @@ Result<> handle_call_entry(StoppedGuest& guest) {
   InCall* call = std::get_if<InCall>(&guest.task.activity);
   if (call == nullptr || call->continuation.stage == Continuation::Stage::kInDoubt) return {};
   DREC_TRY(follow_entry(guest, *call));
-  return let_sleep(guest, *call);
+  return regain_output(guest, *call) ? let_sleep(guest, *call) : put_off(guest, *call);
 }
 
 Result<> handle_call_exit(StoppedGuest& guest, std::int64_t result) {
@@ -308,11 +311,6 @@ void log_call_so_far(RecordedTask& task) {
                    task.space->log_memory(Range::between(range.start + kept, range.end()));
                    logged = call.interruption > 0 ? range.size : 0;
                  });
-}
-
-void release_output(Recorder& recorder, AddressSpace& space, InCall& call) {
-  if (const auto channel = std::exchange(call.output, std::nullopt))
-    recorder.output_order.end(space, *channel);
 }
 
 Result<> log_final_call(RecordedTask& task) {

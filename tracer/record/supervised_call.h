@@ -45,9 +45,6 @@ void log_call_entry(RecordedTask& task);
 // That, and what a call that has been woken and goes on has written by now.
 void log_call_so_far(RecordedTask& task);
 
-// Lets other tasks write to the output, if the call had it to itself.
-void release_output(Recorder& recorder, AddressSpace& space, InCall& call);
-
 // Logs an exec or exit that has succeeded, and has taken the address space with it.
 Result<> log_final_call(RecordedTask& task);
 

@@ -150,6 +150,10 @@ Result<> let_sleep(StoppedGuest& guest, InCall& call) {
   return {};
 }
 
+Result<> put_off(StoppedGuest& guest, InCall& call) {
+  return wait_instead(guest, call, nap(milliseconds{1}), kRestartIfAsked);
+}
+
 std::int64_t wake_from_sleep(StoppedGuest& guest, InCall& call, std::int64_t result) {
   if (call.attempts.after_wait) return *call.attempts.after_wait;
   if (call.attempts.is_under_way) {

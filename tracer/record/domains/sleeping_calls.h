@@ -15,6 +15,9 @@ Result<> prepare_to_sleep(StoppedGuest& guest, const InCall& call);
 // At the call's entry stop. Afterwards the task's `idle_from` says when it can spare the turn.
 Result<> let_sleep(StoppedGuest& guest, InCall& call);
 
+// In place of that: the task sleeps for a moment, and then enters the call again.
+Result<> put_off(StoppedGuest& guest, InCall& call);
+
 // At its exit stop, under the turn. Returns the result as the guest is to see it.
 std::int64_t wake_from_sleep(StoppedGuest& guest, InCall& call, std::int64_t result);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/priority_futexes.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/domains/unseen_stores.h"
@@ -77,13 +78,12 @@ void close_turn(Recorder& recorder, RecordedTask& task, StoppedTask* stopped) {
     task.process->has_unseen_stores |= !std::holds_alternative<Ended>(task.activity) &&
                                        !std::holds_alternative<Gone>(task.activity);
   }
-  OutputOrder::abandon_write(*task.space);
+  release_output(recorder, task);
   end_turn(recorder, *task.space->domain);
 }
 
 void release(Recorder& recorder, RecordedTask& task, StoppedTask stopped) {
-  if (auto* call = std::get_if<InCall>(&task.activity))
-    release_output(recorder, *task.space, *call);
+  release_output(recorder, task);
   if (task.space) task.activity = Gone{};
   task.held.reset();
   task.preemption.reset();

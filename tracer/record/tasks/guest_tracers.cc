@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "syscalls/interpreter.h"
 #include "tracer/record/calls/plans.h"
+#include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/turns.h"
 
 namespace drec {
@@ -69,6 +70,7 @@ CallPlan plan_attach(StoppedGuest& guest, RecordedTask& target) {
   }
   guest.task.process->has_traced = true;
   set_tracer(guest.recorder, target, GuestTracer{&guest.task});
+  release_output(guest.recorder, target);
   if (!target.parked) target.interrupt();
   return {.answer = 0};
 }

@@ -1,9 +1,9 @@
 #include "tracer/record/tasks/membership.h"
 
 #include "base/descriptor_limit.h"
+#include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/guest_files.h"
-#include "tracer/record/supervised_call.h"
 #include "tracer/record/tasks/guest_tracers.h"
 
 namespace drec {
@@ -55,12 +55,10 @@ void leave_space(Recorder& recorder, RecordedTask& task) {
   Domain& domain = *space.domain;
   stop_waiting(task);
   release_tracees(recorder, task);
+  release_output(recorder, task);
   if (domain.holder == &task) end_turn(recorder, domain);
   if (domain.last_holder == task.tid) domain.last_holder.reset();
-  if (auto* call = std::get_if<InCall>(&task.activity)) {
-    release_output(recorder, space, *call);
-    task.activity = Gone{};
-  }
+  if (std::holds_alternative<InCall>(task.activity)) task.activity = Gone{};
   task.call_memory.reset();
   space.tasks.erase(&task);
   for (const RecordedTask* other : space.tasks) {
