@@ -40,7 +40,7 @@ class GuestRuntime {
 
  private:
   explicit GuestRuntime(Mapping area) : area_(std::make_shared<Mapping>(std::move(area))) {}
-  static Result<GuestRuntime> share(const Descriptor& area, RuntimeMode mode);
+  static GuestRuntime start(Mapping area, RuntimeMode mode);
 
   std::shared_ptr<Mapping> area_;  // A fork of the task shares it.
 };
