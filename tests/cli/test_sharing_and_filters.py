@@ -2,6 +2,8 @@
 
 import ctypes
 import mmap
+import subprocess
+from pathlib import Path
 
 from harness import LIBC, LOG, PROGRAMS, DrecTest, python
 
@@ -39,6 +41,18 @@ class OutsideSharing(DrecTest):
         LIBC.shmctl(segment, 0, None)  # IPC_RMID: it lasts while it is attached.
         warnings = self.warnings(python(f"import ctypes; ctypes.CDLL(None).shmat({segment}, 0, 0)"))
         self.assertIn(f"memory of [shm {segment}] with process", str(warnings))
+
+
+class OwnPidNamespace(DrecTest):
+    def test_the_leak_check_finds_its_threads_there(self):
+        unshare = ["unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+        if subprocess.run([*unshare, "true"], stderr=subprocess.DEVNULL).returncode != 0:
+            self.skipTest("needs the right to make namespaces")
+        source = Path(__file__).resolve().parent.parent / "guests" / "asan_threads_clean.c"
+        self.finish(self.spawn(["cc", "-O1", "-fsanitize=address", "-o", "clean", source]), 0)
+        recorded = self.record([*unshare, "sh", "-c", "./clean && echo clean"])
+        self.assertEqual(self.json("info", LOG)["warnings"], [])
+        self.assert_replays(recorded)
 
 
 class OwnFilters(DrecTest):

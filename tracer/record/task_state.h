@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <random>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -67,7 +68,16 @@ struct ForcedSignal {
 // Another guest has attached to the task, which does not get the turn meanwhile.
 struct GuestTracer {
   RecordedTask* task = nullptr;
+  pid_t known_as = 0;  // To that guest.
   bool has_seen_stop = false;
+};
+
+// As a task knows itself. See task_ids.h.
+struct InnerId {
+  bool operator==(const InnerId&) const = default;
+
+  std::string pid_namespace;
+  pid_t id = 0;
 };
 
 // A stopped task that waits for the turn, and the stop that is then to be handled.
@@ -112,6 +122,7 @@ struct RecordedTask {
   SignalSet saved_mask = 0;  // While it has the turn, the runtime keeps its mask.
   GuestAddress clear_tid{};
   std::optional<FilteredCalls> filter{};
+  std::optional<InnerId> inner_id{};  // Read when first needed.
 
   // As the kernel would keep them.
   std::shared_ptr<const GuestFilter> guest_filter{};

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "tracer/record/calls/plans.h"
 #include "tracer/record/interruptions/continuation.h"
+#include "tracer/record/tasks/task_ids.h"
 
 namespace drec {
 
@@ -103,9 +104,10 @@ CallPlan plan_signal_wait(StoppedGuest& guest, const Call& call) {
 }
 
 CallPlan plan_write_process(StoppedGuest& guest, const Call& call) {
-  const auto other = guest.recorder.tasks.find(static_cast<LiveTid>(call.args[0]));
-  if (other == guest.recorder.tasks.end() || call.args[4] > UIO_MAXIOV) return {};
-  if (other->second->space != guest.task.space) {
+  const RecordedTask* other =
+      find_task(guest.recorder, guest.task, static_cast<pid_t>(call.args[0]));
+  if (other == nullptr || call.args[4] > UIO_MAXIOV) return {};
+  if (other->space != guest.task.space) {
     return refuse(guest, EPERM, "process_vm_writev into another recorded process");
   }
   std::vector<Range> targets(call.args[4]);

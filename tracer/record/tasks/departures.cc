@@ -263,6 +263,7 @@ Result<> follow_exec(Recorder& recorder, RecordedTask& task) {
 
   task.signal_actions = std::make_shared<SignalActions>(*task.signal_actions);
   task.clear_tid = {};
+  task.inner_id.reset();
   if (task.tid == process.pid) return {};
   recorder.cores.inherit(task.tid, process.pid);
   recorder.cores.forget(task.tid);

@@ -15,6 +15,7 @@
 #include "tracer/record/calls/plans.h"
 #include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/turns.h"
+#include "tracer/record/tasks/task_ids.h"
 
 namespace drec {
 namespace {
@@ -63,13 +64,13 @@ void set_tracer(Recorder& recorder, RecordedTask& task, std::optional<GuestTrace
   if (parked) wait_for_turn(recorder, task, *std::move(parked));
 }
 
-CallPlan plan_attach(StoppedGuest& guest, RecordedTask& target) {
+CallPlan plan_attach(StoppedGuest& guest, RecordedTask& target, pid_t id) {
   if (target.process == guest.task.process || target.tracer || target.process->is_dying ||
       !target.can_take_signal()) {
     return {.answer = -EPERM};
   }
   guest.task.process->has_traced = true;
-  set_tracer(guest.recorder, target, GuestTracer{&guest.task});
+  set_tracer(guest.recorder, target, GuestTracer{&guest.task, id});
   release_output(guest.recorder, target);
   if (!target.parked) target.interrupt();
   return {.answer = 0};
@@ -112,17 +113,18 @@ CallPlan plan_read_set(StoppedGuest& guest, RecordedTask& target, int set, Guest
 
 Result<CallPlan> plan_trace(StoppedGuest& guest, const Call& call) {
   const std::uint64_t request = call.args[0];
-  const auto found = guest.recorder.tasks.find(static_cast<LiveTid>(call.args[1]));
-  RecordedTask* target = found == guest.recorder.tasks.end() ? nullptr : found->second.get();
+  const auto id = static_cast<pid_t>(call.args[1]);
+  RecordedTask* target = find_task(guest.recorder, guest.task, id);
   if (request == PTRACE_TRACEME || request == PTRACE_SEIZE) {
     return refuse(guest, EPERM, request == PTRACE_SEIZE ? "PTRACE_SEIZE" : "PTRACE_TRACEME");
   }
   if (request == PTRACE_ATTACH) {
     if (target != nullptr && target->space && target->space->domain == guest.space.domain) {
-      return plan_attach(guest, *target);
+      return plan_attach(guest, *target, id);
     }
-    if (kill(static_cast<pid_t>(call.args[1]), 0) != 0 && errno == ESRCH)
+    if (target == nullptr && (has_own_ids(guest.task) || (kill(id, 0) != 0 && errno == ESRCH))) {
       return CallPlan{.answer = -ESRCH};
+    }
     return refuse(guest, EPERM, "ptrace of a process that shares no memory with it");
   }
 
@@ -151,7 +153,7 @@ Result<CallPlan> plan_trace(StoppedGuest& guest, const Call& call) {
 CallPlan plan_wait(StoppedGuest& guest, const Call& call) {
   const auto wanted = static_cast<pid_t>(call.args[0]);
   for (RecordedTask* tracee : tracees_of(guest.task)) {
-    if (wanted != -1 && wanted != raw(tracee->tid)) continue;
+    if (wanted != -1 && wanted != tracee->tracer->known_as) continue;
     if (tracee->tracer->has_seen_stop && wanted == -1) continue;
     if (tracee->tracer->has_seen_stop || !tracee->parked) {
       return (call.args[2] & WNOHANG) != 0 ? CallPlan{.answer = 0} : pass_time(guest.task);
@@ -162,7 +164,7 @@ CallPlan plan_wait(StoppedGuest& guest, const Call& call) {
     const rusage usage{};
     if (call.args[1] != 0) answer.store(GuestAddress{call.args[1]}, bytes_of(status));
     if (call.args[3] != 0) answer.store(GuestAddress{call.args[3]}, bytes_of(usage));
-    return answer.give(raw(tracee->tid));
+    return answer.give(tracee->tracer->known_as);
   }
   return {};
 }
