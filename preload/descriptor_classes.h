@@ -2,6 +2,8 @@
 // this table, in shared memory. Compiles freestanding.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <array>
 #include <atomic>
 #include <compare>
@@ -18,7 +20,7 @@ enum class DescriptorClass : std::uint8_t {
   kPlain,
   kStdout,
   kStderr,
-  kMemory,  // Writing to it changes the guest's memory: a mapped file, or /proc/self/mem.
+  kMemory,  // Writing to it changes a guest's memory: a mapped file, or /proc/PID/mem.
 };
 
 struct FileIdentity {
@@ -27,6 +29,14 @@ struct FileIdentity {
 
   constexpr auto operator<=>(const FileIdentity&) const = default;
 };
+
+// True for every /proc/PID/mem, and for few other files. Each such file has an identity of its own,
+// so they are too many to watch.
+constexpr bool may_be_process_memory(const struct stat& file) {
+  constexpr blksize_t kBlockSizeOfProc = 1024;
+  return file.st_mode == (S_IFREG | S_IRUSR | S_IWUSR) && file.st_size == 0 &&
+         file.st_blksize == kBlockSizeOfProc;
+}
 
 // The descriptor whose file a call changes.
 constexpr std::optional<int> written_descriptor(Handling handling, const Call& call) {

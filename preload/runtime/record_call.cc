@@ -84,6 +84,7 @@ DescriptorClass classify(int descriptor) {
   struct stat status;
   const auto status_address = reinterpret_cast<std::uint64_t>(&status);
   if (drec_issue_own_call(descriptor, status_address, 0, 0, SYS_fstat) != 0 ||
+      may_be_process_memory(status) ||
       !classes.set_plain(descriptor, {status.st_dev, status.st_ino})) {
     return DescriptorClass::kUnknown;
   }

@@ -1,11 +1,15 @@
 // Calls that write to a descriptor or cut a file short. They need more than a record where the
 // file is the guest's output, or is mapped.
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 
 #include "base/error.h"
 #include "tracer/control/injector.h"
@@ -13,6 +17,7 @@
 #include "tracer/record/domains/shared_files.h"
 #include "tracer/record/file_contents.h"
 #include "tracer/record/guest_files.h"
+#include "tracer/record/tasks/task_ids.h"
 
 namespace drec {
 namespace {
@@ -81,6 +86,27 @@ Result<CallPlan> plan_own_memory_write(StoppedGuest& guest, Handling handling, c
   return plan;
 }
 
+// The recorded address space that a descriptor of /proc/PID/mem leads to, or null.
+const AddressSpace* space_behind(StoppedGuest& guest, int descriptor, const struct stat& file) {
+  if (!may_be_process_memory(file)) return nullptr;
+  if (identity_of(file) == identity_of_own_memory(guest.space)) return &guest.space;
+  const std::string link = GuestDescriptor{guest.task.tid, descriptor}.path();
+  const std::filesystem::path path = link_target(link);
+  struct statfs system {};
+  if (path.filename() != "mem" || statfs(link.c_str(), &system) != 0 ||
+      system.f_type != PROC_SUPER_MAGIC) {
+    return nullptr;
+  }
+  const auto id =
+      static_cast<pid_t>(std::strtol(path.parent_path().filename().c_str(), nullptr, 10));
+  // Each pid namespace has a /proc of its own.
+  const std::optional<struct stat> own_proc = status_of("/proc");
+  const RecordedTask* task = own_proc && own_proc->st_dev == file.st_dev
+                                 ? find_task(guest.recorder, LiveTid{id})
+                                 : find_task(guest.recorder, guest.task, id);
+  return task != nullptr ? task->space.get() : nullptr;
+}
+
 }  // namespace
 
 DescriptorClass classify_descriptor(StoppedGuest& guest, int descriptor) {
@@ -91,7 +117,7 @@ DescriptorClass classify_descriptor(StoppedGuest& guest, int descriptor) {
   const FileIdentity identity = identity_of(*status);
   DescriptorClass found = guest.recorder.outputs.find(identity).value_or(DescriptorClass::kPlain);
   if (guest.recorder.files.find(identity) != nullptr ||
-      identity == identity_of_own_memory(guest.space)) {
+      space_behind(guest, descriptor, *status) != nullptr) {
     found = DescriptorClass::kMemory;
   }
   guest.descriptors().set(descriptor, found);
@@ -104,8 +130,9 @@ Result<CallPlan> plan_descriptor_write(StoppedGuest& guest, Handling handling, c
   if (target == DescriptorClass::kMemory) {
     const auto status = GuestDescriptor{guest.task.tid, descriptor}.status();
     const FileIdentity identity = status ? identity_of(*status) : FileIdentity{};
-    if (identity == identity_of_own_memory(guest.space)) {
-      return plan_own_memory_write(guest, handling, call);
+    if (const AddressSpace* space = status ? space_behind(guest, descriptor, *status) : nullptr) {
+      if (space == &guest.space) return plan_own_memory_write(guest, handling, call);
+      return refuse(guest, EPERM, "a write to the /proc/PID/mem of another recorded process");
     }
     MappedFile* file = find_file_in_use(guest, identity);
     if (file != nullptr && !file->copied) return plan_mapped_write(guest, handling, call, *file);

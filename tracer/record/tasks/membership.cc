@@ -3,7 +3,6 @@
 #include "base/descriptor_limit.h"
 #include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/turns.h"
-#include "tracer/record/guest_files.h"
 #include "tracer/record/tasks/guest_tracers.h"
 
 namespace drec {
@@ -30,9 +29,7 @@ AddressSpace& begin_space(Recorder& recorder, RecordedTask& task, RemoteMemory m
   if (starting.origin) space->wait_for(*starting.origin);
 
   space->runtime.shared().is_steady = recorder.steady != nullptr;
-  DescriptorClasses& classes = space->runtime.shared().descriptors;
-  classes = *recorder.watched;
-  if (const auto own_memory = identity_of_own_memory(*space)) classes.watch(*own_memory);
+  space->runtime.shared().descriptors = *recorder.watched;
 
   recorder.spaces.add(*space);
   constexpr std::size_t kDescriptorsPerSpace = 3;

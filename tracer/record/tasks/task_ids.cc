@@ -27,11 +27,13 @@ const InnerId& inner_id(RecordedTask& task) {
 
 }  // namespace
 
+RecordedTask* find_task(Recorder& recorder, LiveTid id) {
+  const auto found = recorder.tasks.find(id);
+  return found == recorder.tasks.end() ? nullptr : found->second.get();
+}
+
 RecordedTask* find_task(Recorder& recorder, RecordedTask& viewer, pid_t id) {
-  if (!has_own_ids(viewer)) {
-    const auto found = recorder.tasks.find(LiveTid{id});
-    return found == recorder.tasks.end() ? nullptr : found->second.get();
-  }
+  if (!has_own_ids(viewer)) return find_task(recorder, LiveTid{id});
   const InnerId wanted{inner_id(viewer).pid_namespace, id};
   for (const auto& [tid, task] : recorder.tasks) {
     if (inner_id(*task) == wanted) return task.get();

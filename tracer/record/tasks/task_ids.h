@@ -5,6 +5,9 @@
 
 namespace drec {
 
+// Null if no recorded task has the id.
+RecordedTask* find_task(Recorder& recorder, LiveTid id);
+
 // Null if no recorded task has the id in the namespace of `viewer`, or only one in a nested
 // namespace.
 RecordedTask* find_task(Recorder& recorder, RecordedTask& viewer, pid_t id);
