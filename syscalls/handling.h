@@ -46,6 +46,7 @@ enum class Handling : std::uint8_t {
   kHashSlot,     // An instrumented module says where its execution hash is.
   kSignalReturn,
   kPriorityFutex,  // The kernel writes to its word while the caller waits.
+  kFutex2,         // futex_waitv and its family. A flag can make the kernel write beside a futex.
   kClearTid,       // set_tid_address
   kUnshare,        // May give the task descriptors of its own: unshare, close_range.
   kSeccomp,        // Sets or asks about the guest's own filters.

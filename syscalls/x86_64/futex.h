@@ -1,4 +1,4 @@
-// The operations of futex.
+// The operations of futex, and its successors.
 #pragma once
 
 #include <linux/futex.h>
@@ -8,6 +8,13 @@
 #include "syscalls/x86_64/newer_numbers.h"
 
 namespace drec::rows {
+
+// struct futex_waitv, which the headers of Linux 5.15 lack.
+struct KernelFutexWaiter {
+  std::uint64_t value, address;
+  std::uint32_t flags, reserved;
+};
+inline constexpr std::uint32_t kMaxFutexWaiters = 128;
 
 inline constexpr Operand kReadsFutex = reads<int>(Arg{0});
 inline constexpr Operand kReadsFutexTimeout = reads<KernelTimespec>(Arg{3});
@@ -57,11 +64,23 @@ inline constexpr Row kFutexRows[] = {
      {kReadsFutex, updates_futex(Arg{4})},
      Handling::kPriorityFutex},
 
-    // With FUTEX2_NUMA these write beside each futex. Their callers fall back to futex.
-    refused(kSysFutexWaitv, "puxpi"),
-    refused(kSysFutexWait, "pzpxpi"),
-    refused(kSysFutexWake, "ppix"),
-    refused(kSysFutexRequeue, "pxii"),
+    {kSysFutexWaitv,
+     "puxpi",
+     Blocks::kAlways,
+     {reads(Arg{0}, array_of<KernelFutexWaiter>(Arg{1}, kMaxFutexWaiters)),
+      reads<KernelTimespec>(Arg{3})},
+     Handling::kFutex2},
+    {kSysFutexWait,
+     "pzpxpi",
+     Blocks::kAlways,
+     {kReadsFutex, reads<KernelTimespec>(Arg{4})},
+     Handling::kFutex2},
+    {kSysFutexWake, "ppix", Blocks::kNever, {}, Handling::kFutex2},
+    {kSysFutexRequeue,
+     "pxii",
+     Blocks::kNever,
+     {reads<KernelFutexWaiter[2]>(Arg{0})},
+     Handling::kFutex2},
 };
 
 }  // namespace drec::rows

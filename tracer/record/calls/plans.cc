@@ -129,6 +129,8 @@ Result<CallPlan> plan_call(StoppedGuest& guest, const Row& row, const Call& call
       return plan_trace(guest, call);
     case Handling::kWait:
       return plan_wait(guest, call);
+    case Handling::kFutex2:
+      return plan_futex2(guest, call);
     case Handling::kClearTid:
       return plan_clear_tid(call);
     case Handling::kNewTask:

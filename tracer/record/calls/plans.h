@@ -45,6 +45,9 @@ Result<CallPlan> plan_output_transfer(StoppedGuest& guest, const Call& call, Cha
 // opaque_ioctl.cc
 Result<CallPlan> plan_opaque_ioctl(StoppedGuest& guest, const Call& call);
 
+// futex2.cc
+CallPlan plan_futex2(StoppedGuest& guest, const Call& call);
+
 // process.cc
 void log_stack_limit(StoppedGuest& guest);
 CallPlan plan_set_limit(const Call& call);
