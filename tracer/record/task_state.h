@@ -139,7 +139,6 @@ struct RecordedTask {
   std::optional<Parked> parked{};
   std::optional<Domain::Clock::time_point> idle_from{};  // The turn can be taken as it is.
   std::optional<Approach> preemption{};
-  unsigned slices_worked = 0;  // In a row, each to its end.
   bool owes_group_stop = false;
   SpareMemory::Piece call_memory{};
   unsigned times_passed = 0;  // In a row. See pass_time().

@@ -33,6 +33,7 @@ struct Domain : std::enable_shared_from_this<Domain> {
 
   // Set while others wait for the holder: when it is next to be interrupted.
   std::optional<Clock::time_point> slice_end;
+  bool slice_is_strict = false;
   bool slice_is_over = false;
   // Counted one by one, so that it does not count when drec itself was suspended.
   unsigned seconds_overdue = 0;

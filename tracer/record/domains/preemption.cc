@@ -20,15 +20,18 @@ Result<> preempt(StoppedGuest& guest) {
     return call->result ? take_over_at_signal(guest, *call) : take_over_call(guest, *call);
   }
 
-  if (!task.preemption) task.preemption.emplace(guest.space.positions.next_affordable());
+  PositionTaker& positions = guest.space.positions;
+  if (!task.preemption) {
+    const bool is_strict = guest.space.domain->slice_is_strict;
+    task.preemption = Approach::looking_for_spin(is_strict ? Approach::Clock::now()
+                                                           : positions.next_affordable());
+  }
   if (!DREC_TRY(task.preemption->advance(guest.stopped, guest.space))) return {};
+  const bool was_spinning = task.preemption->has_found_spin(guest.space.memory);
   DREC_TRY(task.preemption->take_position(guest.stopped, guest.space));
   guest.stopped.set_registers(about_to_run(registers));
-
-  // One that waits for a lock changes little more than its stack.
-  constexpr std::size_t kPagesOfSpinning = 2;
-  const bool has_worked = guest.space.positions.changed_pages() > kPagesOfSpinning;
-  task.slices_worked = has_worked ? task.slices_worked + 1 : 0;
+  if (was_spinning) positions.waive_last_cost();  // It had nothing better to do.
+  guest.recorder.scheduler->note_preempted(task, {positions.changed_pages(), was_spinning});
   return {};
 }
 

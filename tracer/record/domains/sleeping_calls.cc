@@ -98,11 +98,9 @@ Result<> attempt_or_wait(StoppedGuest& guest, InCall& call) {
   return wait_instead(guest, call, nap(milliseconds{10}), *last);
 }
 
-// Most such calls return at once, and a switch would cost more than they do.
-milliseconds patience_with(const Row& row, const InCall& call) {
-  if (row.handling == Handling::kOpaque) return milliseconds{50};  // Its writes cannot be diverted.
-  const bool is_likely_quick = row.blocks == Blocks::kRarely || call.output;
-  return milliseconds{is_likely_quick ? 1 : 0};
+Wait wait_in(const Row& row, const InCall& call) {
+  if (row.handling == Handling::kOpaque) return Wait::kOpaque;
+  return row.blocks == Blocks::kRarely || call.output ? Wait::kUnlikely : Wait::kLikely;
 }
 
 }  // namespace
@@ -146,7 +144,8 @@ Result<> let_sleep(StoppedGuest& guest, InCall& call) {
     const Registers registers = DREC_TRY(guest.stopped.registers());
     guest.stopped.set_registers(with_arguments(registers, call.diverted->call()));
   }
-  guest.task.idle_from = Domain::Clock::now() + patience_with(row, call);
+  guest.task.idle_from = Domain::Clock::now() +
+                         guest.recorder.scheduler->patience_with(guest.task, wait_in(row, call));
   return {};
 }
 

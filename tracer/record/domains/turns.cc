@@ -148,7 +148,7 @@ void end_turn(Recorder& recorder, Domain& domain) {
   task.idle_from.reset();
   add_mark(domain, task.space->stream.mark());
   domain.slice_end.reset();
-  domain.slice_is_over = false;
+  domain.slice_is_strict = domain.slice_is_over = false;
   domain.seconds_overdue = 0;
   domain.next_count.reset();
   recorder.unsettled.push_back(domain.shared_from_this());
@@ -161,18 +161,13 @@ bool must_yield(const Domain& domain) {
 RecordedTask* pass_turn(Recorder& recorder, Domain& domain) {
   if (domain.ready.empty() || domain.is_frozen) return nullptr;
   if (domain.holder != nullptr && is_idle(*domain.holder)) {
-    domain.holder->slices_worked = 0;
+    recorder.scheduler->note_asleep(*domain.holder);
     end_turn(recorder, domain);
   }
   if (domain.holder != nullptr || !domain.departing.empty()) return nullptr;
   if (!obtain_files(recorder, domain)) return nullptr;
 
-  // A task that has just yielded is at the end.
-  std::span<RecordedTask* const> choice = domain.ready;
-  if (choice.size() > 1 && choice.back()->tid == domain.last_holder) {
-    choice = choice.first(choice.size() - 1);
-  }
-  RecordedTask* next = choice[recorder.scheduler->choose(choice)];
+  RecordedTask* next = domain.ready[recorder.scheduler->choose(domain.ready, domain.last_holder)];
   begin_turn(*next);
   return next;
 }
@@ -187,7 +182,11 @@ Clock::time_point keep_slice(Recorder& recorder, Domain& domain, Clock::time_poi
     if (*holder.idle_from <= now) recorder.unsettled.push_back(domain.shared_from_this());
     return *holder.idle_from;
   }
-  if (!domain.slice_end) domain.slice_end = now + recorder.scheduler->slice_for(holder);
+  if (!domain.slice_end) {
+    const Slice slice = recorder.scheduler->slice_for(holder);
+    domain.slice_end = now + slice.length;
+    domain.slice_is_strict = slice.is_strict;
+  }
   if (now < *domain.slice_end) return *domain.slice_end;
 
   domain.slice_is_over = true;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/x86_64/register_numbers.h"
 #include "tracer/control/x86_64/instructions.h"
+#include "tracer/record/x86_64/spin_signs.h"
 
 namespace drec {
 namespace {
@@ -22,15 +23,25 @@ constexpr std::size_t kMostSteps = 64;
 
 }  // namespace
 
+Approach Approach::looking_for_spin(Clock::time_point start) {
+  Approach approach{start};
+  approach.looks_for_spin_ = true;
+  return approach;
+}
+
 Result<bool> Approach::advance(StoppedTask& task, AddressSpace& space) {
   const Registers registers = DREC_TRY(task.registers());
   if (!is_stepping()) {
     if (Clock::now() < wake_) return false;
     effort_ = {};
-    if (runs_ == 0 && !space.positions.is_in_known_loop(registers.ip())) {
+    const bool may_spin = looks_for_spin_ && !space.positions.has_seen_stores();
+    if (runs_ == 0 && (may_spin || !space.positions.is_in_known_loop(registers.ip()))) {
       sample_ = DREC_TRY(space.positions.sample_memory(registers));
       sampled_at_ = space.stream.time_since_event();
+      at_sample_ = registers;
     }
+    looks_idle_ |= is_at_pause(space.memory, registers) ||
+                   (sample_ && runs_ > 0 && have_same_values(at_sample_, registers));
     if (sample_ && space.stream.time_since_event() - sampled_at_ < kLeastProcessorTime &&
         run_on()) {
       return false;
@@ -84,6 +95,10 @@ bool Approach::is_good_anchor(const LiveInstruction& instruction,
     }
   }
   return laps >= 3 || !may_be_jumped_to(memory, under_jump);
+}
+
+bool Approach::has_found_spin(const MemoryReader& memory) const {
+  return looks_idle_ && sample_ && sample_->changed_words(memory, 1).empty();
 }
 
 Result<> Approach::take_position(StoppedTask& task, AddressSpace& space) const {

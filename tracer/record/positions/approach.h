@@ -21,6 +21,9 @@ class Approach {
   // Until `start` the task simply runs.
   explicit Approach(Clock::time_point start) : wake_(start) {}
 
+  // For has_found_spin(), which takes a sample even where a replay could do without.
+  static Approach looking_for_spin(Clock::time_point start);
+
   // At the first stop, after each step, and when wake() has come. True once the task has arrived.
   Result<bool> advance(StoppedTask& task, AddressSpace& space);
 
@@ -32,6 +35,9 @@ class Approach {
   void hurry() {
     if (runs_ == 0) wake_ = Clock::now();
   }
+
+  // Once it has arrived: whether the task seemed to do nothing but wait for another's store.
+  bool has_found_spin(const MemoryReader& memory) const;
 
   // Where the task stands. A replay may be slow to find it unless the task has arrived.
   Result<> take_position(StoppedTask& task, AddressSpace& space) const;
@@ -46,6 +52,9 @@ class Approach {
   std::optional<MemorySample> sample_;
   std::chrono::nanoseconds sampled_at_{};  // In the guest's processor time.
   int runs_ = 0;
+  bool looks_for_spin_ = false;
+  Registers at_sample_{};
+  bool looks_idle_ = false;          // By its registers or its code.
   std::vector<GuestAddress> trail_;  // The instructions stepped over.
 };
 

@@ -120,8 +120,8 @@ Result<> PositionTaker::take(StoppedTask& task, const std::optional<MemorySample
 
   previous_ = position;
   space_.stream.append_position(std::move(position));
-  next_affordable_ = std::max(next_affordable_, Clock::now() - kMostCredit) +
-                     kRunTimePerPositionTime * (effort_so_far + *update_cost_);
+  last_charge_ = kRunTimePerPositionTime * (effort_so_far + *update_cost_);
+  next_affordable_ = std::max(next_affordable_, Clock::now() - kMostCredit) + last_charge_;
   return {};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <utility>
 #include <vector>
 
 #include "base/cpu_clock.h"
@@ -29,10 +30,14 @@ class PositionTaker {
 
   // Until then, another position would take more than their share of the time.
   Clock::time_point next_affordable() const { return next_affordable_; }
+  void waive_last_cost() { next_affordable_ -= std::exchange(last_charge_, {}); }
 
   // Whether the task is probably still in the long loop of its last position, whose witnesses then
   // serve again.
   bool is_in_known_loop(GuestAddress ip);
+
+  // During the last sample.
+  bool has_seen_stores() const { return !sampled_.empty(); }
 
   // The pages in which the guest is most likely to store next.
   Result<MemorySample> sample_memory(const Registers& registers);
@@ -54,6 +59,7 @@ class PositionTaker {
   int uses_of_sample_ = 0;
   std::optional<std::chrono::nanoseconds> update_cost_;  // Of the last one.
   Clock::time_point next_affordable_{};
+  Clock::duration last_charge_{};
 };
 
 }  // namespace drec

@@ -18,6 +18,7 @@ void remove_task(Recorder& recorder, RecordedTask& task) {
   if (task.space) leave_space(recorder, task);
   task.process->threads.erase(&task);
   recorder.cores.forget(task.tid);
+  recorder.scheduler->forget(task);
   recorder.tasks.erase(LiveTid{task.tid});
 }
 
