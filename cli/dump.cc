@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/command.h"
@@ -20,6 +21,15 @@ void append_text_line(std::string& lines, const Event& event) {
   lines += '\n';
 }
 
+// A range of events may well be empty, but an unknown pid is a mistake.
+Result<> require_process(const std::filesystem::path& log, int pid) {
+  const Result<LogInfo> info = read_info(log);
+  if (!info) return info.error();
+  if (std::ranges::count(info->process_tree, pid, &ProcessInfo::pid) != 0) return {};
+  return Error{ErrorKind::kInvalidArgument,
+               fmt::format("--pid: the log has no process {}; drec info lists those it has", pid)};
+}
+
 Result<int> run(const EventFilter& filter, const Arguments& arguments, Console& console) {
   if (filter.from > filter.to) {
     return Error{ErrorKind::kInvalidArgument,
@@ -28,8 +38,10 @@ Result<int> run(const EventFilter& filter, const Arguments& arguments, Console& 
   const auto append_line = arguments.json ? append_json_line : append_text_line;
   std::string lines;
   Result<> printed;
+  bool has_events = false;
   const Result<std::string> truncation =
       read_events(arguments.log, filter, [&](const Event& event) {
+        has_events = true;
         append_line(lines, event);
         if (lines.size() < kBytesPerWrite) return true;
         printed = print(lines);
@@ -41,6 +53,10 @@ Result<int> run(const EventFilter& filter, const Arguments& arguments, Console& 
   if (!printed) return printed.error();
   if (!truncation) return truncation.error();
   if (!truncation->empty()) warn_of_truncation(*truncation, console);
+  if (filter.pid && !has_events) {
+    if (const Result<> known = require_process(arguments.log, *filter.pid); !known)
+      return known.error();
+  }
   return 0;
 }
 

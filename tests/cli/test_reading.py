@@ -187,4 +187,6 @@ class Dump(DrecTest):
         self.assertEqual(self.events("--from", str(len(events))), events[-1:])
         self.assertEqual(self.events("--from", str(len(events) + 1)), [])
         self.assertEqual(self.events("--pid", str(pid), "--to", "5"), events[:5])
-        self.assertEqual(self.events("--pid", str(pid + 1)), [])
+        self.assertEqual(self.events("--pid", str(pid), "--from", str(len(events) + 1)), [])
+        self.assert_says(self.drec("dump", "--pid", str(pid + 1), LOG, status=2),
+                         f"no process {pid + 1}")
