@@ -13,7 +13,9 @@ class Turns(DrecTest):
             "import ctypes, fcntl, os, signal, threading, time\n"
             "signal.signal(signal.SIGIO, signal.SIG_IGN)\n"
             "fcntl.fcntl(os.open('leased', os.O_RDONLY), fcntl.F_SETLEASE, fcntl.F_WRLCK)\n"
-            "threading.Thread(target=time.sleep, args=[1]).start()\n"
+            "def doze():\n"
+            "    while True: time.sleep(0.1)\n"
+            "threading.Thread(target=doze).start()\n"
             "ctypes.CDLL(None).execl(b'leased', b'leased', None)"))
         self.assertRegex(read_until(run.stderr.fileno(), b"the recording hangs").decode(),
                          r"thread \d+ has been in execve for 5 s")

@@ -83,7 +83,7 @@ void wait_for_earlier_output(StoppedGuest& guest, InCall& call) {
 
 // A task that stood still in its call has let go of the output. False if another has it now.
 bool regain_output(StoppedGuest& guest, InCall& call) {
-  if (!call.plan.channel || call.output) return true;
+  if (!call.plan.channel || call.plan.repeats || call.output) return true;
   if (!take_output(guest.recorder, call)) return false;
   wait_for_earlier_output(guest, call);
   return true;
@@ -177,7 +177,7 @@ InCall leave_call(RecordedTask& task) {
 Result<> start(StoppedGuest& guest, InCall call) {
   guest.space.stream.reclaim_buffer();
   guest.space.stream.hold_consequences();
-  DREC_TRY(prepare_to_sleep(guest, call));
+  DREC_TRY(reserve_call_memory(guest, *call.row));
   DREC_TRY(plan(guest, call));
   begin(guest, call);
   if (call.output) wait_for_earlier_output(guest, call);
@@ -185,6 +185,7 @@ Result<> start(StoppedGuest& guest, InCall call) {
   if (const std::optional<std::int64_t> answer = call.plan.answer) {
     return finish(guest, std::move(call), *answer);
   }
+  DREC_TRY(prepare_to_sleep(guest, call));
   return issue_planned(guest, guest.task.activity.emplace<InCall>(std::move(call)));
 }
 

@@ -26,9 +26,22 @@ bool can_others_see_writes(const AddressSpace& space) {
   return space.tasks.size() > 1 || space.mappings.has_shared();
 }
 
-bool writes_memory(const Row& row, const InCall& call) {
+bool may_need_spare_memory(const AddressSpace& space, const Row& row) {
+  return may_sleep(row) && row.blocks != Blocks::kRarely && is_shared(*space.domain) &&
+         can_others_see_writes(space);
+}
+
+// Such as one that only passes the time.
+bool is_own_poll(const AddressSpace& space, const Call& call) {
+  const GuestAddress written{call.args[0]};
+  return call.number == SYS_poll && (written.is_null() || space.own_memory().contains(written));
+}
+
+bool must_be_diverted(const AddressSpace& space, const Call& call, const CallPlan& plan) {
+  const Row& row = find_row(call);
   return row.output != rows::Output::kNothing && row.handling != Handling::kPriorityFutex &&
-         call.plan.buffers != CallPlan::Buffers::kOnlyRead;
+         plan.buffers != CallPlan::Buffers::kOnlyRead && !is_own_poll(space, call) &&
+         can_others_see_writes(space);
 }
 
 // Whose readiness is all that the call waits for, unless the file has a time-out of its own.
@@ -57,7 +70,8 @@ Result<> make_room_to_divert(StoppedGuest& guest, const InCall& call) {
       DivertedWrites::size_for(call.planned(), guest.space.memory) + kPageSize;
   const bool is_modest = size <= kModestCall && spare.range().size < kModestTotal;
   if (!is_modest && can_wait_by_poll(guest, call)) return {};
-  return spare.make_room(guest.stopped, size);
+  return spare.make_room(guest.stopped, size,
+                         SpareMemory::kLargest / 2);  // The rest is for threads.
 }
 
 // The kernel runs a poll in the call's place. Afterwards the call seems to have been interrupted.
@@ -105,24 +119,27 @@ Wait wait_in(const Row& row, const InCall& call) {
 
 }  // namespace
 
-Result<> prepare_to_sleep(StoppedGuest& guest, const InCall& call) {
+Result<> reserve_call_memory(StoppedGuest& guest, const Row& row) {
   AddressSpace& space = guest.space;
-  const Row& row = *call.row;
-  if (!may_sleep(row) || row.blocks == Blocks::kRarely || !is_shared(*space.domain) ||
-      !can_others_see_writes(space)) {
+  if (!may_need_spare_memory(space, row) || guest.task.call_memory || space.tasks.size() == 1) {
     return {};
   }
-  if (!guest.task.call_memory && space.tasks.size() > 1) {
-    DREC_TRY(space.spare.make_room(guest.stopped, sizeof(SharedState::scratch)));
-    guest.task.call_memory = space.spare.take(sizeof(SharedState::scratch));
-    if (!guest.task.call_memory) {
-      return failure(
-          "drec has no room below {:#x} for another thread of the guest; use fewer than 30,000 "
-          "threads, and raise the limit on memory (ulimit -v)",
-          space.own_memory().start.value());
-    }
+  DREC_TRY(space.spare.make_room(guest.stopped, sizeof(SharedState::scratch)));
+  guest.task.call_memory = space.spare.take(sizeof(SharedState::scratch));
+  if (guest.task.call_memory) return {};
+  return failure(
+      "drec has no room below {:#x} for another thread of the guest; use fewer threads, or raise "
+      "the limit on memory (ulimit -v)",
+      space.own_memory().start.value());
+}
+
+Result<> prepare_to_sleep(StoppedGuest& guest, const InCall& call) {
+  DREC_TRY(reserve_call_memory(guest, *call.row));
+  if (!may_need_spare_memory(guest.space, *call.row) || call.plan.keeps_turn ||
+      !must_be_diverted(guest.space, call.planned(), call.plan)) {
+    return {};
   }
-  return writes_memory(row, call) ? make_room_to_divert(guest, call) : Result<>{};
+  return make_room_to_divert(guest, call);
 }
 
 Result<> let_sleep(StoppedGuest& guest, InCall& call) {
@@ -137,7 +154,7 @@ Result<> let_sleep(StoppedGuest& guest, InCall& call) {
   if (call.plan.keeps_turn) return attempt_or_wait(guest, call);
 
   call.diverted.reset();
-  if (writes_memory(row, call) && can_others_see_writes(guest.space)) {
+  if (must_be_diverted(guest.space, call.issued, call.plan)) {
     call.diverted =
         DivertedWrites::arrange(call.issued, guest.task.tid, guest.space.memory, guest.space.spare);
     if (!call.diverted) return attempt_or_wait(guest, call);

@@ -9,7 +9,10 @@
 
 namespace drec {
 
-// Before the call is issued. It may make the task run calls of drec's.
+// These two may make the task run calls of drec's.
+// Before the call is planned. See StoppedGuest::place_for_call().
+Result<> reserve_call_memory(StoppedGuest& guest, const Row& row);
+// Before it is issued.
 Result<> prepare_to_sleep(StoppedGuest& guest, const InCall& call);
 
 // At the call's entry stop. Afterwards the task's `idle_from` says when it can spare the turn.

@@ -195,9 +195,9 @@ Clock::time_point keep_slice(Recorder& recorder, Domain& domain, Clock::time_poi
     holder.interrupt();
     domain.slice_end = now + kBetweenInterruptions;
   }
-  // A preemption may be put off for long, to pay for slow positions.
-  return holder.preemption && !holder.interrupted ? Clock::time_point::max()
-                                                  : watch_overdue(recorder, domain, now);
+  // A position may be put off for long, to pay for slow ones.
+  if ((holder.preemption || holder.held) && !holder.interrupted) return Clock::time_point::max();
+  return watch_overdue(recorder, domain, now);
 }
 
 }  // namespace drec
