@@ -70,6 +70,12 @@ TEST_CASE("a timed-out log is whole, whatever the guest was doing") {
   }
 }
 
+TEST_CASE("a time-out may come at any instruction of the runtime") {
+  for (int round = 0; round < 150; ++round) {
+    check_replays(record_guest("endless", {.command = {"calls"}, .timeout = 20ms}));
+  }
+}
+
 TEST_CASE("a timed-out log ends at the position or in the call where the guest was") {
   const Recorded spinning = record_guest("endless", {.command = {"spin"}, .timeout = 700ms});
   CHECK(last_events(spinning, 1)[0].position.has_value());

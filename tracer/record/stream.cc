@@ -76,6 +76,8 @@ void Stream::append_consequence(Item consequence) {
     return;
   }
   const std::lock_guard lock{mutex_};
+  // It may follow a call that the runtime has committed, such as the last before a time-out.
+  if (shared_.progress.snapshot().events > collected_.events) collect_locked();
   append_locked(std::move(consequence));
 }
 
