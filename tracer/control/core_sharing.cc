@@ -2,45 +2,13 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
-
-#include "base/descriptor.h"
-#include "base/process_maps.h"
+#include "tracer/control/affinity.h"
 
 namespace drec {
 namespace {
 
 // About where the cheaper stops have paid for moving the tasks.
 constexpr unsigned kStopsWorthSharing = 16;
-
-void set_affinity(LiveTid task, const cpu_set_t& cores) {
-  sched_setaffinity(raw(task), sizeof cores, &cores);
-}
-
-cpu_set_t only(std::uint32_t core) {
-  cpu_set_t cores{};
-  CPU_SET(core, &cores);
-  return cores;
-}
-
-std::uint32_t choose_core(const cpu_set_t& allowed, std::optional<std::uint32_t> wanted) {
-  if (wanted && CPU_ISSET(*wanted, &allowed)) return *wanted;
-  std::uint32_t first = 0;
-  while (first + 1 < CPU_SETSIZE && !CPU_ISSET(first, &allowed)) ++first;
-  return first;
-}
-
-std::optional<std::uint32_t> last_core_of(LiveTid task) {
-  const Result<std::string> status = read_whole_file(proc_path(task, "stat"));
-  if (!status) return std::nullopt;
-  // It is field 39. Field 2, the name, may hold spaces, and ends at the last bracket.
-  std::size_t space = status->rfind(')');
-  for (int field = 2; field < 39 && space != std::string::npos; ++field) {
-    space = status->find(' ', space + 1);
-  }
-  if (space == std::string::npos) return std::nullopt;
-  return static_cast<std::uint32_t>(std::strtoul(status->c_str() + space, nullptr, 10));
-}
 
 }  // namespace
 
@@ -75,7 +43,7 @@ std::uint32_t CoreSharing::pin(std::optional<std::uint32_t> core) {
 void CoreSharing::replace_guest(LiveTid fork) {
   const std::lock_guard lock{mutex_};
   guest_ = fork;
-  set_affinity(guest_, shared_core_ ? only(*shared_core_) : guest_affinity_);
+  set_affinity(guest_, shared_core_ ? only_core(*shared_core_) : guest_affinity_);
 }
 
 void CoreSharing::tick() {
@@ -91,12 +59,12 @@ void CoreSharing::share_locked(std::optional<std::uint32_t> wanted) {
   if (shared_core_) return;
   if (sched_getaffinity(raw(guest_), sizeof guest_affinity_, &guest_affinity_) != 0) return;
   shared_core_ = choose_core(guest_affinity_, wanted ? wanted : last_core_of(guest_));
-  set_affinity(guest_, only(*shared_core_));
+  set_affinity(guest_, only_core(*shared_core_));
   follow(*shared_core_);
 }
 
 void CoreSharing::follow(std::uint32_t core) {
-  set_affinity(supervisor_, only(core));
+  set_affinity(supervisor_, only_core(core));
   workers_->keep_off(core);
 }
 
