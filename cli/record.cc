@@ -117,7 +117,11 @@ void announce_log(const Recording& recording, Console& console) {
   console.note(fmt::format("recorded {} in {} ({})", describe_events(recording.events),
                            recording.log.native(), describe_size(recording.log_size)));
   if (std::filesystem::is_regular_file(recording.log, ignored)) {
-    if (recording.events > 0) console.suggest("replay", recording.log);
+    if (recording.events > 0) {
+      const bool has_failed = recording.ending.kind == Ending::Kind::kKilled ||
+                              recording.ending.kind == Ending::Kind::kTimedOut;
+      console.suggest(has_failed ? "report" : "replay", recording.log);
+    }
   }
 }
 
