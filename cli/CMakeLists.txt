@@ -7,6 +7,7 @@ set_target_properties(drec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 target_include_directories(drec PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(drec PRIVATE drec::drec drec_warnings CLI11::CLI11 fmt::fmt
                                    nlohmann_json::nlohmann_json)
+drec_precompile(drec)
 
 # Loading libstdc++ takes a tenth of a short recording, and a shared fmt would bring it back.
 if(DREC_STATIC_DEPENDENCIES)

@@ -10,3 +10,5 @@ foreach(header unistd_64 unistd_32)
   target_sources(syscalls_tests PRIVATE ${header}.macros)
 endforeach()
 target_compile_definitions(syscalls_tests PRIVATE DREC_MACRO_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+# These include the kernel's headers, which clash with the C library's.
+set_target_properties(syscalls_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
