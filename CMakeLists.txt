@@ -32,7 +32,8 @@ add_library(drec_library INTERFACE)
 add_library(drec::drec ALIAS drec_library)
 target_include_directories(drec_library INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(drec_library INTERFACE cxx_std_20)
-target_link_libraries(drec_library INTERFACE $<LINK_ONLY:drec_workflows> $<LINK_ONLY:drec_compiler>)
+target_link_libraries(drec_library INTERFACE $<LINK_ONLY:drec_workflows> $<LINK_ONLY:drec_compiler>
+                                             $<LINK_ONLY:drec_gdb>)
 
 add_subdirectory(cli)
 

@@ -23,6 +23,8 @@ std::string_view usage_of(Operands operands) {
       return "COMPILER [ARG...]";
     case Operands::kLog:
       return "[LOG]";
+    case Operands::kLogAndGdbWords:
+      return "[LOG] [-- GDB_ARG...]";
     case Operands::kTwoLogs:
       break;
   }
@@ -86,7 +88,7 @@ void add_option(CLI::App& app, const Option& option) {
 
 std::vector<Option> shared_options(const Command& command, ParsedWords& parsed) {
   std::vector<Option> options;
-  if (command.operands == Operands::kLog) {
+  if (command.reads_one_log()) {
     options.push_back({"LOG", "FILE", "By default, the newest *.drec in this folder",
                        store(parsed.arguments.log, parse_path)});
   }
@@ -117,6 +119,11 @@ Result<ParsedWords> parse_words(const Command& command, std::span<const std::str
     words = words.first(words.size() - guest.size());
     if (!guest.empty() && guest.front() == "--") guest = guest.subspan(1);
     parsed.arguments.guest.assign(guest.begin(), guest.end());
+  }
+  const auto separator = std::ranges::find(words, "--");
+  if (command.operands == Operands::kLogAndGdbWords && separator != words.end()) {
+    parsed.arguments.guest.assign(separator + 1, words.end());
+    words = {words.begin(), separator};
   }
 
   CLI::App app{command.summary};

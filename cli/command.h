@@ -32,15 +32,15 @@ struct Option {
 
 // What the command line holds besides the command's own options.
 struct Arguments {
-  std::filesystem::path log;        // With Operands::kLog and kTwoLogs.
-  std::filesystem::path other_log;  // With the latter.
-  std::vector<std::string> guest;   // With Operands::kGuest and kCompiler.
+  std::filesystem::path log;        // Unless the operands are a guest or a compiler.
+  std::filesystem::path other_log;  // With Operands::kTwoLogs.
+  std::vector<std::string> guest;   // The words of a guest, of a compiler, or for gdb.
   bool json = false;
 };
 
 struct Command {
   enum class Role { kStandsInForGuest, kJudges };  // Those that judge take --json.
-  enum class Operands { kGuest, kCompiler, kLog, kTwoLogs };
+  enum class Operands { kGuest, kCompiler, kLog, kTwoLogs, kLogAndGdbWords };
 
   std::string name;
   std::string summary;
@@ -50,6 +50,10 @@ struct Command {
   std::vector<Option> options{};
   // Gives the exit status. The caller reports an error.
   std::function<Result<int>(const Arguments&, Console&)> run;
+
+  bool reads_one_log() const {
+    return operands == Operands::kLog || operands == Operands::kLogAndGdbWords;
+  }
 };
 
 // An Option::take that stores what `parse` makes of the value.
@@ -90,5 +94,6 @@ Command report_command();
 Command diff_command();
 Command hash_command();
 Command cc_command();
+Command debug_command();
 
 }  // namespace drec::cli

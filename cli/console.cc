@@ -63,6 +63,8 @@ void Console::note(std::string_view text) {
   if (!quiet_) write_line(kPlain, text);
 }
 
+void Console::remark(std::string_view text) { write_line(kPlain, text); }
+
 void Console::warning(std::string_view text) {
   write_line(kYellow, fmt::format("warning: {}", text));
 }

@@ -19,9 +19,11 @@ class Console {
   explicit Console(std::string program);
 
   void be_quiet() { quiet_ = true; }
+  bool is_quiet() const { return quiet_; }
   bool is_terminal() const { return terminal_; }
 
-  void note(std::string_view text);  // Dropped when quiet.
+  void note(std::string_view text);    // Dropped when quiet.
+  void remark(std::string_view text);  // Never dropped.
   void warning(std::string_view text);
   void error(std::string_view text);
   void detail(std::string_view text);  // Indented, below an error.

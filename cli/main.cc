@@ -23,7 +23,7 @@ using Words = std::span<const std::string>;
 
 std::vector<Command> all_commands() {
   return {record_command(), replay_command(), verify_command(), info_command(), dump_command(),
-          report_command(), diff_command(),   hash_command(),   cc_command()};
+          report_command(), debug_command(),  diff_command(),   hash_command(), cc_command()};
 }
 
 std::string overview(std::span<const Command> commands) {
@@ -60,7 +60,7 @@ Result<int> parse_and_run(const Command& command, Words words, Console& console)
   if (parsed->quiet) console.be_quiet();
 
   Arguments& arguments = parsed->arguments;
-  if (command.operands == Command::Operands::kLog && arguments.log.empty()) {
+  if (command.reads_one_log() && arguments.log.empty()) {
     const Result<std::filesystem::path> newest = find_newest_log();
     if (!newest) return newest.error();
     arguments.log = *newest;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <fmt/core.h>
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/output.h"
@@ -31,6 +32,10 @@ Result<int> run(const ReportOptions& options, const Arguments& arguments, Consol
   const Result<> printed =
       print(arguments.json ? json_line(arguments.log, *found) : describe_report(*found));
   if (!printed) return printed.error();
+  if (!arguments.json && !found->threads.empty()) {
+    console.suggest(fmt::format("debug --pid {} --at end", found->lineage.back().pid),
+                    arguments.log);
+  }
   return found->divergence && found->threads.empty() ? kStatusCannotJudge : 0;
 }
 

@@ -117,6 +117,12 @@ Result<int> parse_pid(std::string_view text) {
   return *pid;
 }
 
+Result<std::uint16_t> parse_port(std::string_view text) {
+  const auto port = parse_integer<std::uint16_t>(text);
+  if (!port) return bad_value(text, "a port from 0 to 65535");
+  return *port;
+}
+
 Result<std::filesystem::path> parse_path(std::string_view text) {
   if (text.empty()) return bad_value(text, "the name of a file");
   return std::filesystem::path{text};

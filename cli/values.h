@@ -23,6 +23,7 @@ Result<std::uint64_t> parse_size(std::string_view text);
 Result<std::uint64_t> parse_event_number(std::string_view text);
 Result<std::uint64_t> parse_count(std::string_view text);
 Result<int> parse_pid(std::string_view text);
+Result<std::uint16_t> parse_port(std::string_view text);
 Result<std::filesystem::path> parse_path(std::string_view text);
 
 // "'<text>' is not <expected>".

@@ -113,6 +113,11 @@ class LogReader::Cursor final : public StreamCursor {
     return {std::move(items_[next_item_++])};
   }
 
+  Result<std::optional<std::vector<Item>>> read_chunk(std::size_t index) override {
+    if (index >= chunks_.size()) return {std::nullopt};
+    return reading(parts_.path, [&] { return loader_->load(chunks_.subspan(index)); });
+  }
+
  private:
   Parts& parts_;
   logformat::Shelf<logformat::ItemLoader>::Loan loader_;

@@ -34,6 +34,8 @@ class StreamCursor {
 
   // Gives nullopt at the end of what is usable.
   virtual Result<std::optional<Item>> next() = 0;
+  // In place of next(): the items of the stream's chunk with that index, in any order.
+  virtual Result<std::optional<std::vector<Item>>> read_chunk(std::size_t index) = 0;
 };
 
 // Damage is no error: it ends the usable part, and truncation() names it. Errors are failures to

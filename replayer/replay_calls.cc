@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "logformat/describe_event.h"
-#include "replayer/arrival.h"
 #include "replayer/execution_hashes.h"
 #include "tracer/control/page_cache.h"
 #include "tracer/control/x86_64/event_hashes.h"
@@ -106,136 +105,126 @@ Error malformed_record() {
   return make_error(ErrorKind::kBadLog, "the record of a system call is malformed");
 }
 
-class CallsReplay {
- public:
-  CallsReplay(ReplayedSpace& space, const item::Calls& calls, std::uint64_t first_event,
-              const CallsSetting& setting)
-      : space_(space),
-        host_(space.host),
-        shared_(space.host.runtime().shared()),
-        calls_(calls),
-        first_event_(first_event),
-        setting_(setting),
-        progress_{.chain = space.state.chain} {}
+}  // namespace
 
-  Result<Comparison> run() {
-    if (const auto entered = std::exchange(space_.state.tasks.entered_call(), std::nullopt)) {
-      const CallSite site{DREC_TRY(host_.task().registers()), entered->legacy};
-      if (Comparison mismatch = DREC_TRY(replay_next(AtCall{site}, entered))) return mismatch;
-    }
-    lend_records();
-    while (progress_.events < calls_.count) {
-      shared_.progress.commit(progress_);
-      if (setting_.watcher != nullptr) {
-        DREC_TRY(setting_.watcher->before_run_to_event(space_, first_event_ + progress_.events));
-      }
-      const Arrival arrival = DREC_TRY(run_to_next_event(space_));
-      DREC_TRY(take_runtime_progress());
-      if (Comparison mismatch = DREC_TRY(replay_next(arrival))) return mismatch;
-    }
-    shared_.event_limit = 0;
-    space_.state.chain = progress_.chain;
-    return Comparison{};
+CallsReplay::CallsReplay(ReplayedSpace& space, const item::Calls& calls, std::uint64_t first_event,
+                         const CallsSetting& setting, std::optional<Progress> so_far)
+    : space_(space),
+      shared_(space.host.runtime().shared()),
+      calls_(calls),
+      first_event_(first_event),
+      setting_(setting),
+      progress_(so_far.value_or(Progress{.chain = space.state.chain})) {}
+
+Result<Comparison> CallsReplay::finish_entered_call() {
+  const auto entered = std::exchange(space_.state.tasks.entered_call(), std::nullopt);
+  if (!entered) return Comparison{};
+  const CallSite site{DREC_TRY(space_.host.task().registers()), entered->legacy};
+  return replay_next(AtCall{site}, entered);
+}
+
+// The last call is kept back. Its consequences must be applied before the guest runs on, and the
+// log may end with it.
+void CallsReplay::lend(std::uint64_t until) {
+  shared_.progress.commit(progress_);
+  until = std::min<std::uint64_t>(until, calls_.count - 1);
+  if (until <= progress_.events || !setting_.fast_path || setting_.watcher != nullptr ||
+      calls_.records.size() > shared_.records.size()) {
+    return;
   }
-
- private:
-  // The last call is kept back. Its consequences must be applied before the guest runs on, and the
-  // log may end with it.
-  void lend_records() {
-    if (!setting_.fast_path || setting_.watcher != nullptr ||
-        calls_.records.size() > shared_.records.size())
-      return;
-    lent_ = calls_.count - 1;
-    if (lent_ == 0) return;
+  if (!std::exchange(has_copied_records_, true)) {
     std::copy(calls_.records.begin(), calls_.records.end(), shared_.records.begin());
     shared_.records_end = static_cast<std::uint32_t>(calls_.records.size());
     shared_.passes_on_payloads = static_cast<bool>(setting_.on_payload);
-    shared_.event_limit = lent_;
+  }
+  lent_ = until;
+  shared_.event_limit.store(lent_, std::memory_order_relaxed);
+}
+
+Result<> CallsReplay::take_back() {
+  const std::uint64_t lent = std::exchange(lent_, 0);
+  if (lent == 0) return {};
+  shared_.event_limit.store(0, std::memory_order_relaxed);
+  const Progress now = shared_.progress.current();
+  if (now.events < progress_.events || now.events > lent ||
+      now.record_bytes > calls_.records.size() || now.output_bytes > shared_.output.size()) {
+    return failure("the guest has overwritten drec's memory at {:#x}", kRuntimeArea.start.value());
+  }
+  progress_ = now;
+  pass_on_buffered({shared_.output.data(), std::exchange(progress_.output_bytes, 0)});
+  return {};
+}
+
+bool CallsReplay::is_wanted(PieceKind kind) const {
+  return setting_.on_payload ? is_payload(kind) : is_output(kind) && setting_.on_output;
+}
+
+void CallsReplay::deliver(PieceKind kind, ByteView bytes) const {
+  if (bytes.empty()) return;
+  if (is_output(kind) && setting_.on_output) setting_.on_output(channel_of(kind), bytes);
+  if (setting_.on_payload) setting_.on_payload(bytes);
+}
+
+void CallsReplay::pass_on_buffered(ByteView buffer) const {
+  for (OutputHeader header{}; buffer.size() >= sizeof header;) {
+    std::memcpy(&header, buffer.data(), sizeof header);
+    const std::size_t size = std::min<std::size_t>(header.size, buffer.size() - sizeof header);
+    deliver(header.kind, buffer.subspan(sizeof header, size));
+    buffer = buffer.subspan(sizeof header + size);
+  }
+}
+
+void CallsReplay::pass_on(const Piece& piece) const {
+  for (std::uint64_t done = 0; done < piece.range.size; done += item::kMaxBytes) {
+    const Range part = piece.range.intersection({piece.range.start + done, item::kMaxBytes});
+    deliver(piece.kind, space_.host.memory().read_some(part));
+  }
+}
+
+Result<Comparison> CallsReplay::replay_next(const Arrival& arrival,
+                                            const std::optional<EnteredCall>& entered) {
+  const std::uint8_t* records = calls_.records.data();
+  RecordReader reader{records + progress_.record_bytes, records + calls_.records.size()};
+  if (!decode_call(reader, recorded_) || (entered && entered->inputs > recorded_.inputs.size())) {
+    return malformed_record();
+  }
+  CallCheck check{space_, recorded_, arrival, first_event_ + progress_.events};
+  if (Comparison mismatch = DREC_TRY(check.compare(entered))) return mismatch;
+  const std::uint64_t chain = check.hash().extend(progress_.chain);
+  if (progress_.events + 1 == calls_.count) {
+    if (auto mismatch = check.compare_chains(calls_.chain, chain, calls_.count)) return mismatch;
+    space_.state.chain = chain;
   }
 
-  Result<> take_runtime_progress() {
-    if (lent_ == 0) return {};
-    const Progress now = shared_.progress.current();
-    if (now.events < progress_.events || now.events > lent_ ||
-        now.record_bytes > calls_.records.size() || now.output_bytes > shared_.output.size()) {
-      return failure("the guest has overwritten drec's memory at {:#x}",
-                     kRuntimeArea.start.value());
-    }
-    progress_ = now;
-    pass_on_buffered({shared_.output.data(), std::exchange(progress_.output_bytes, 0)});
-    return {};
+  for (const Piece& input : std::span{recorded_.inputs}.subspan(entered ? entered->inputs : 0)) {
+    if (is_wanted(input.kind)) pass_on(input);
   }
-
-  bool is_wanted(PieceKind kind) const {
-    return setting_.on_payload ? is_payload(kind) : is_output(kind) && setting_.output.is_wanted();
+  for (const Piece& write : recorded_.writes) {
+    DREC_TRY(space_.host.write(write.range.start, {write.bytes, write.range.size}));
   }
-
-  void deliver(PieceKind kind, ByteView bytes) const {
-    if (is_output(kind)) setting_.output.write(channel_of(kind), bytes);
-    if (setting_.on_payload && !bytes.empty()) setting_.on_payload(bytes);
+  space_.host.task().set_registers(after_call(check.site(), recorded_.outcome.result));
+  progress_ = {progress_.events + 1, chain, static_cast<std::uint32_t>(reader.position() - records),
+               0};
+  if (setting_.watcher != nullptr) {
+    DREC_TRY(setting_.watcher->after_event(space_, first_event_ + progress_.events - 1));
   }
-
-  void pass_on_buffered(ByteView buffer) const {
-    for (OutputHeader header{}; buffer.size() >= sizeof header;) {
-      std::memcpy(&header, buffer.data(), sizeof header);
-      const std::size_t size = std::min<std::size_t>(header.size, buffer.size() - sizeof header);
-      deliver(header.kind, buffer.subspan(sizeof header, size));
-      buffer = buffer.subspan(sizeof header + size);
-    }
-  }
-
-  void pass_on(const Piece& piece) const {
-    for (std::uint64_t done = 0; done < piece.range.size; done += item::kMaxBytes) {
-      const Range part = piece.range.intersection({piece.range.start + done, item::kMaxBytes});
-      deliver(piece.kind, host_.memory().read_some(part));
-    }
-  }
-
-  Result<Comparison> replay_next(const Arrival& arrival,
-                                 const std::optional<EnteredCall>& entered = std::nullopt) {
-    const std::uint8_t* records = calls_.records.data();
-    RecordReader reader{records + progress_.record_bytes, records + calls_.records.size()};
-    if (!decode_call(reader, recorded_) || (entered && entered->inputs > recorded_.inputs.size())) {
-      return malformed_record();
-    }
-    CallCheck check{space_, recorded_, arrival, first_event_ + progress_.events};
-    if (Comparison mismatch = DREC_TRY(check.compare(entered))) return mismatch;
-    const std::uint64_t chain = check.hash().extend(progress_.chain);
-    if (progress_.events + 1 == calls_.count) {
-      if (auto mismatch = check.compare_chains(calls_.chain, chain, calls_.count)) return mismatch;
-    }
-
-    for (const Piece& input : std::span{recorded_.inputs}.subspan(entered ? entered->inputs : 0)) {
-      if (is_wanted(input.kind)) pass_on(input);
-    }
-    for (const Piece& write : recorded_.writes) {
-      DREC_TRY(host_.write(write.range.start, {write.bytes, write.range.size}));
-    }
-    host_.task().set_registers(after_call(check.site(), recorded_.outcome.result));
-    progress_ = {progress_.events + 1, chain,
-                 static_cast<std::uint32_t>(reader.position() - records), 0};
-    if (setting_.watcher != nullptr) {
-      DREC_TRY(setting_.watcher->after_event(space_, first_event_ + progress_.events - 1));
-    }
-    return Comparison{};
-  }
-
-  ReplayedSpace& space_;
-  HostProcess& host_;
-  SharedState& shared_;
-  const item::Calls& calls_;
-  std::uint64_t first_event_;
-  const CallsSetting& setting_;
-  Progress progress_;
-  std::uint32_t lent_ = 0;  // How many of the calls the runtime may replay.
-  DecodedCall recorded_;
-};
-
-}  // namespace
+  return Comparison{};
+}
 
 Result<Comparison> replay_calls(ReplayedSpace& space, const item::Calls& calls,
                                 std::uint64_t first_event, const CallsSetting& setting) {
-  return CallsReplay{space, calls, first_event, setting}.run();
+  CallsReplay replay{space, calls, first_event, setting};
+  if (Comparison mismatch = DREC_TRY(replay.finish_entered_call())) return mismatch;
+  while (!replay.is_done()) {
+    if (setting.watcher != nullptr) {
+      DREC_TRY(setting.watcher->before_run_to_event(space, first_event + replay.progress().events));
+    }
+    replay.lend();
+    const Arrival arrival = DREC_TRY(run_to_next_event(space));
+    DREC_TRY(replay.take_back());
+    if (Comparison mismatch = DREC_TRY(replay.replay_next(arrival))) return mismatch;
+  }
+  return Comparison{};
 }
 
 Result<Comparison> enter_call(ReplayedSpace& space, const item::EnterCall& entry,

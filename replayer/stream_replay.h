@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "replayer/replay_items.h"
 #include "replayer/replayer.h"
 
 namespace drec {
@@ -25,20 +26,15 @@ class StreamReplay {
   // False if the stream cannot go on.
   Result<bool> take(const Item& item);
   Result<Comparison> replay_watched(ReplayedSpace& space, const Item& item);
-  Result<Comparison> replay_item(ReplayedSpace& space, const Item& item);
+  Result<Comparison> replay(ReplayedSpace& space, const Item& item);
 
   void open_space(HostProcess host, SpaceState state);
-  Result<> start_program(const item::StartProgram& program);
+  Result<> start(const item::StartProgram& program);
   Result<> fork(ReplayedSpace& space, StreamId copy);
   void keep_host_as_spare();
 
-  // False for an item that does not change the memory map.
-  Result<bool> change_map(ReplayedSpace& space, const Item& item);
-  Result<> issue_map_changes(ReplayedSpace& space);
-
   Result<Comparison> reach(ReplayedSpace& space, const item::Position& position,
                            std::uint64_t event);
-  Result<Comparison> check_memory(ReplayedSpace& space, const item::Digest& recorded);
 
   struct BegunStream {
     StreamId id;
@@ -50,7 +46,7 @@ class StreamReplay {
   StreamId stream_;
   std::uint64_t items_ = 0;
   std::unique_ptr<ReplayedSpace> space_;
-  HostCalls map_changes_;             // They wait for the first item that depends on them.
+  MapChanges map_changes_;
   std::optional<BegunStream> begun_;  // By the item being replayed.
 };
 

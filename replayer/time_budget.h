@@ -26,6 +26,11 @@ class TimeBudget {
   // The time between these two does not count. The host may be another afterwards.
   void pause() { used_before_ += clock_.elapsed(); }
   void resume(LiveTid host) { clock_ = CpuClock{host}; }
+  // Nor does any time before this.
+  void restart(LiveTid host) {
+    used_before_ = {};
+    resume(host);
+  }
 
  private:
   using Seconds = std::chrono::duration<double>;

@@ -43,7 +43,8 @@ struct Report {
   /// If that kept the replay from reaching the failure, `threads` is empty.
   std::optional<Divergence> divergence;
 
-  /// From the first process down to the one that the rest is about. Never empty.
+  /// From the first process down to the one that the rest is about. Never empty. Each ancestor has
+  /// the command that it ran when it made the next.
   std::vector<ProcessInfo> lineage;
   std::vector<ProcessInfo> other_crashes;  ///< Without their parents.
   std::vector<ProcessInfo> also_stuck;     ///< Likewise: the other processes of a hang.

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "replayer/search/x86_64/register_clues.h"
+#include "tracer/control/x86_64/call_state.h"
 #include "tracer/control/x86_64/xsave.h"
 
 namespace drec {
@@ -111,6 +112,19 @@ void CandidateJudge::note(std::uint64_t distance, std::string where) {
   if (distance > distance_) return;
   distance_ = distance;
   closest_ = std::move(where);
+}
+
+Mismatch CandidateJudge::mismatch(std::uint64_t event, std::string_view instead) const {
+  const std::string closest =
+      closest_.empty() ? "it never came there" : "its closest pass there differed in " + closest_;
+  return {event, distance_ < kInVectors ? "memory" : "position",
+          fmt::format("a position at {:#x}", position_.general.ip().value()),
+          fmt::format("{}; {}", instead, closest)};
+}
+
+void arrive_at(ReplayedSpace& space, const item::Position& position) {
+  space.host.task().set_registers(about_to_run(position.general));
+  space.state.chain = EventHash::extend_by_position(space.state.chain, position.low);
 }
 
 }  // namespace drec

@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "replayer/search/probe.h"
+#include "replayer/replayed_space.h"
+#include "replayer/search/clue.h"
 
 namespace drec {
 
@@ -19,14 +20,13 @@ class CandidateJudge {
     kNever,  // The guest is in the very state of the last candidate, so it goes round in circles.
   };
 
-  CandidateJudge(ReplayedSpace& space, const item::Position& position, Probe& probe)
+  CandidateJudge(ReplayedSpace& space, const item::Position& position, ClueFilter& probe)
       : space_(space), position_(position), probe_(probe) {}
 
   Result<Ruling> judge();
 
-  // How the closest candidate differed. Empty if there was none.
-  const std::string& closest() const { return closest_; }
-  bool closest_differed_only_in_memory() const { return distance_ < kInVectors; }
+  // For a search that has failed. `instead` is what the guest did.
+  Mismatch mismatch(std::uint64_t event, std::string_view instead) const;
 
  private:
   // Beyond any count of pages.
@@ -45,11 +45,14 @@ class CandidateJudge {
 
   ReplayedSpace& space_;
   const item::Position& position_;
-  Probe& probe_;
+  ClueFilter& probe_;
   std::optional<State> previous_;  // Of the last candidate that took a digest.
   std::minstd_rand random_;
   std::uint64_t distance_ = UINT64_MAX;
-  std::string closest_;
+  std::string closest_;  // How the closest candidate differed. Empty if there was none.
 };
+
+// For a task that is at the position.
+void arrive_at(ReplayedSpace& space, const item::Position& position);
 
 }  // namespace drec

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "base/address.h"
+#include "drec/result.h"
 
 namespace drec {
+
+inline constexpr std::size_t kMostClues = 128;
 
 struct Clue {
   // In order of cost.
@@ -24,5 +28,19 @@ struct Clue {
 
   bool operator==(const Clue&) const = default;
 };
+
+// What tests clues at an anchor. Both calls come while the task stands there.
+class ClueFilter {
+ public:
+  virtual ~ClueFilter() = default;
+
+  // False if it has the clue already, or cannot test it.
+  virtual bool add_clue(const Clue& clue) = 0;
+  // Takes its traces out of the guest's memory until the next run.
+  virtual Result<> lift() { return {}; }
+};
+
+// Keeps `clues` in the order in which to test them. False if they have it, or no room.
+bool insert_clue(std::vector<Clue>& clues, const Clue& clue);
 
 }  // namespace drec

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "replayer/checkpoint.h"
 #include "replayer/search/candidate_judge.h"
+#include "replayer/search/probe.h"
 #include "replayer/search/search_budget.h"
 #include "replayer/search/x86_64/register_clues.h"
 #include "tracer/control/x86_64/xsave.h"
@@ -34,7 +35,7 @@ class PositionSearch {
   // Every attempt ends only at the recorded registers and digest.
   Result<SearchResult> run(Checkpoints checkpoints) {
     if (DREC_TRY(stands_there())) {
-      arrive();
+      arrive_at(space_, position_);
       return SearchResult{};
     }
     maps_ = DREC_TRY(read_maps(space_.host.tid()));
@@ -79,11 +80,6 @@ class PositionSearch {
     return space_.digest.low() == position_.low && space_.digest.high() == position_.high;
   }
 
-  void arrive() {
-    space_.host.task().set_registers(about_to_run(position_.general));
-    space_.state.chain = EventHash::extend_by_position(space_.state.chain, position_.low);
-  }
-
   Result<Comparison> attempt(ProbeMethod method) {
     Probe probe = DREC_TRY(Probe::place(space_, position_, maps_, method));
     CandidateJudge judge{space_, position_, probe};
@@ -92,15 +88,10 @@ class PositionSearch {
     const std::optional<std::string> instead = DREC_TRY(follow(probe, judge, budget));
     DREC_TRY(probe.remove());
     if (!instead) {
-      arrive();
+      arrive_at(space_, position_);
       return Comparison{};
     }
-    const std::string closest = judge.closest().empty()
-                                    ? "it never came there"
-                                    : "its closest pass there differed in " + judge.closest();
-    return Comparison{{event_, judge.closest_differed_only_in_memory() ? "memory" : "position",
-                       fmt::format("a position at {:#x}", position_.general.ip().value()),
-                       fmt::format("{}; {}", *instead, closest)}};
+    return Comparison{judge.mismatch(event_, *instead)};
   }
 
   // What the guest did in place of reaching the position.

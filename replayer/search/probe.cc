@@ -13,11 +13,6 @@ namespace drec {
 namespace {
 
 constexpr std::uint64_t kWindowRadius = 1024;
-constexpr std::ptrdiff_t kMostPageClues = 3;
-
-bool is_cheaper(const Clue& a, const Clue& b) {
-  return std::max(a.kind, Clue::Kind::kWord) < std::max(b.kind, Clue::Kind::kWord);
-}
 
 // A step sets the trap flag, which `pushf` has just stored.
 Result<> hide_trap_flag(const RemoteMemory& memory, const Registers& registers) {
@@ -220,16 +215,7 @@ bool Probe::add_clue(const Clue& clue) {
   const Range read{clue.address,
                    clue.kind == Clue::Kind::kPage ? kPageSize : sizeof(std::uint32_t)};
   const bool sees_jump = method_ == ProbeMethod::kJump && read.overlaps(jump_range());
-  if (sees_jump || clues_.size() == kMostClues || std::ranges::count(clues_, clue) != 0) {
-    return false;
-  }
-  // What differs now is likelier to differ at the next passes than what differed long ago.
-  clues_.insert(
-      std::ranges::find_if(clues_, [&](const Clue& other) { return !is_cheaper(other, clue); }),
-      clue);
-  if (std::ranges::count(clues_, Clue::Kind::kPage, &Clue::kind) > kMostPageClues) {
-    clues_.pop_back();
-  }
+  if (sees_jump || !insert_clue(clues_, clue)) return false;
   code_.reset();
   return true;
 }

@@ -17,7 +17,7 @@ enum class ProbeMethod {
   kEveryPass,   // The anchor traps, and no code is copied.
 };
 
-class Probe {
+class Probe final : public ClueFilter {
  public:
   // The task stands at the anchor, and may be at the position.
   struct Candidate {};
@@ -33,10 +33,8 @@ class Probe {
   // From wherever the last finding has left the task.
   Result<Finding> run();
 
-  // At a Candidate. False if the probe has the clue already, or cannot test it.
-  bool add_clue(const Clue& clue);
-  // At a Candidate: takes the jump out of the guest's memory until the next run.
-  Result<> lift();
+  bool add_clue(const Clue& clue) override;
+  Result<> lift() override;
 
   // Leaves no trace, and the task in the guest's own code.
   Result<> remove();

@@ -38,3 +38,23 @@ foreach(file ${modules})
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${variables}")
 endforeach()
+
+# debugged_guest(NAME SOURCE COMPILER flag...)
+# gdb's view depends on the flags, so none come from the build's own settings.
+add_custom_target(cli_debugged ALL)
+function(debugged_guest name source compiler)
+  set(path ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  add_custom_command(OUTPUT debugged_${name} DEPENDS ${path}
+                     COMMAND ${compiler} -O0 -g -w ${path} ${ARGN} -o debugged_${name})
+  target_sources(cli_debugged PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/debugged_${name})
+endfunction()
+
+find_program(MUSL_GCC musl-gcc REQUIRED)
+foreach(name single threaded forking loading registers spinning)
+  debugged_guest(${name} debugged/${name}.c ${CMAKE_C_COMPILER} -pthread -ldl)
+endforeach()
+debugged_guest(single_static debugged/single.c ${CMAKE_C_COMPILER} -static)
+debugged_guest(loading_musl debugged/loading.c ${MUSL_GCC})
+debugged_guest(plugin debugged/plugin.c ${CMAKE_C_COMPILER} -shared -fPIC)
+debugged_guest(plugin_musl debugged/plugin.c ${MUSL_GCC} -shared -fPIC)
+debugged_guest(sessions ../../examples/debugging/sessions.c ${CMAKE_C_COMPILER})

@@ -125,7 +125,10 @@ class Investigation {
     while (const auto parent = survey_.processes[line.back()].info.parent) line.push_back(*parent);
     std::ranges::reverse(line);
     std::vector<ProcessInfo> infos = without_parents(line);
-    for (std::size_t i = 1; i < infos.size(); ++i) infos[i].parent = i - 1;
+    for (std::size_t i = 1; i < infos.size(); ++i) {
+      infos[i].parent = i - 1;
+      infos[i - 1].command = survey_.processes[line[i]].parents_command;
+    }
     return infos;
   }
 

@@ -97,6 +97,7 @@ class Surveyor {
       if (const std::optional<ProcessIndex> parent = tree_.so_far()[index].parent) {
         processes_[*parent].children.push_back(index);
         processes_[index].pipes = processes_[*parent].pipes;
+        processes_[index].parents_command = tree_.so_far()[*parent].command;
       }
     }
   }

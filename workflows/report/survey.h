@@ -21,6 +21,7 @@ struct StreamPlace {
 
 struct ProcessHistory {
   ProcessInfo info{};
+  std::vector<std::string> parents_command{};  // When it made this one.
   std::vector<ProcessIndex> children{};
   std::vector<RecordedTid> threads{};  // In the order of their starts, which ids need not keep.
   std::optional<StreamPlace> end{};    // Just ahead of its exit, or where the log leaves it.

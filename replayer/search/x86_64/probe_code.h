@@ -13,7 +13,6 @@
 
 namespace drec {
 
-inline constexpr std::size_t kMostClues = 128;
 inline constexpr std::size_t kMostCopiedInstructions = 96;
 inline constexpr std::uint64_t kMostProbeBytes = 4 * kPageSize;
 

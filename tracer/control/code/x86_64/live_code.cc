@@ -7,20 +7,12 @@
 #include <cstring>
 
 #include "base/x86_64/register_numbers.h"
+#include "tracer/control/code/x86_64/decoder.h"
 
 namespace drec {
 namespace {
 
 using Kind = LiveInstruction::Kind;
-
-const ZydisDecoder& decoder() {
-  static const ZydisDecoder instance = [] {
-    ZydisDecoder made;
-    ZydisDecoderInit(&made, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return made;
-  }();
-  return instance;
-}
 
 bool is_among(ZydisMnemonic mnemonic, std::initializer_list<ZydisMnemonic> mnemonics) {
   return std::ranges::count(mnemonics, mnemonic) != 0;
@@ -91,8 +83,8 @@ bool upsets_steps(const ZydisDecodedInstruction& decoded) {
 
 LiveInstruction decode(ByteView code, GuestAddress address) {
   ZydisDecodedInstruction decoded;
-  if (ZYAN_FAILED(
-          ZydisDecoderDecodeInstruction(&decoder(), nullptr, code.data(), code.size(), &decoded))) {
+  if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&zydis_decoder(), nullptr, code.data(), code.size(),
+                                                &decoded))) {
     return {.address = address, .bytes = {}, .kind = Kind::kEvent};
   }
   LiveInstruction instruction{
@@ -205,7 +197,7 @@ std::optional<GuestAddress> store_address(const LiveInstruction& instruction,
                                           const Registers& registers) {
   ZydisDecodedInstruction decoded;
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
-  if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder(), instruction.bytes.data(),
+  if (ZYAN_FAILED(ZydisDecoderDecodeFull(&zydis_decoder(), instruction.bytes.data(),
                                          instruction.bytes.size(), &decoded, operands.data()))) {
     return std::nullopt;
   }
