@@ -5,8 +5,8 @@
 #include "cli/cc/assembler_step.h"
 #include "cli/cc/compiler_job.h"
 #include "cli/cc/known_compilers.h"
-#include "cli/cc/processes.h"
 #include "cli/command.h"
+#include "cli/processes.h"
 #include "cli/values.h"
 #include "drec/detail/instrument.h"
 

@@ -8,9 +8,9 @@
 #include <cstdlib>
 #include <memory>
 
-#include "cli/cc/processes.h"
 #include "cli/command.h"
 #include "cli/loopback.h"
+#include "cli/processes.h"
 #include "cli/progress.h"
 #include "cli/values.h"
 #include "drec/detail/gdb_script.h"

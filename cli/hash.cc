@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <memory>
 #include <set>
 #include <span>
@@ -13,6 +13,7 @@
 #include "cli/difference_text.h"
 #include "cli/json.h"
 #include "cli/output.h"
+#include "cli/processes.h"
 #include "cli/progress.h"
 #include "cli/text.h"
 #include "cli/values.h"
@@ -24,11 +25,6 @@ struct Settings {
   HashOptions options;
   std::filesystem::path stdout_file;
 };
-
-Error cannot_write(const std::filesystem::path& file) {
-  return {ErrorKind::kFailed,
-          fmt::format("cannot write {}: {}", file.native(), std::strerror(errno))};
-}
 
 // What the guest prints would drown the result. Its complaints may explain a failure, though.
 class GuestOutput {
@@ -130,12 +126,13 @@ std::string describe(const Audit& audit, std::uint64_t runs) {
 
 Result<int> run(Settings settings, const Arguments& arguments, Console& console) {
   settings.options.record.command = arguments.guest;
+  const std::string writing = "write " + settings.stdout_file.native();
   GuestOutput output;
   if (!settings.stdout_file.empty() && !output.open(settings.stdout_file))
-    return cannot_write(settings.stdout_file);
+    return failed_to(writing);
   const Result<Audit> audit = audit_with_progress(settings.options, output, console);
   if (!audit) return audit.error();
-  if (!output.flush()) return cannot_write(settings.stdout_file);
+  if (!output.flush()) return failed_to(writing);
 
   const Result<> printed =
       print(arguments.json ? json_line(*audit) : describe(*audit, settings.options.runs));

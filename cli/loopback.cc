@@ -8,7 +8,7 @@
 
 #include <cerrno>
 
-#include "cli/cc/processes.h"
+#include "cli/processes.h"
 
 namespace drec::cli {
 namespace {

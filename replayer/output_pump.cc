@@ -41,7 +41,7 @@ void OutputPump::write(Channel channel, ByteView bytes) {
     waiting_.pieces.push_back({channel, 0});
   }
   waiting_.pieces.back().size += bytes.size();
-  waiting_.bytes.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  waiting_.bytes.append(text_in(bytes));
 }
 
 void OutputPump::rewind() {

@@ -9,7 +9,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "cli/cc/processes.h"
+#include "cli/processes.h"
 
 namespace drec::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <sstream>
 
-#include "cli/cc/processes.h"
+#include "cli/processes.h"
 
 namespace drec::cli {
 namespace {

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include <filesystem>
+#include "replayer/inspect/dwarf_number.h"
 
 namespace drec {
 namespace {
@@ -20,13 +21,6 @@ std::optional<std::string> text_of(Dwarf_Die& entry, unsigned name) {
   Dwarf_Attribute attribute;
   const char* text = dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
   return text == nullptr ? std::nullopt : std::optional<std::string>{text};
-}
-
-std::optional<Dwarf_Word> number_of(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word number = 0;
-  if (dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number) != 0) return std::nullopt;
-  return number;
 }
 
 // A mangled name tells the scope and the parameters. In C, other names are only internal aliases.

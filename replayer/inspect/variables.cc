@@ -6,19 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "replayer/inspect/dwarf_number.h"
 #include "replayer/inspect/source_frames.h"
 
 namespace drec {
 namespace {
 
 constexpr int kMaxNesting = 64;
-
-std::optional<Dwarf_Word> number_of(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word number = 0;
-  if (dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number) != 0) return std::nullopt;
-  return number;
-}
 
 std::vector<Dwarf_Die> children_of(Dwarf_Die& parent) {
   std::vector<Dwarf_Die> children;

@@ -81,7 +81,7 @@ void Examination::expect_writes(Stream& stream, const item::Calls& calls) {
 void Examination::on_payload(StreamId id, ByteView bytes) {
   Stream& stream = stream_of(id);
   Transcript& transcript = stream.transcripts[stream.space->state.tasks.pid()];
-  std::string_view rest{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  std::string_view rest = text_in(bytes);
   while (!rest.empty() && !stream.writes.empty()) {
     ExpectedWrite& expected = stream.writes.front();
     const std::string_view part = rest.substr(0, expected.bytes_left);

@@ -71,8 +71,7 @@ bool has_sanitizer(std::span<const LoadedFile> files, Modules& modules) {
     if (module == nullptr) return false;
     // All of them hold this name for themselves, even when stripped.
     const ByteView constants = module->section(".rodata");
-    return std::string_view{reinterpret_cast<const char*>(constants.data()), constants.size()}.find(
-               "SanitizerTool") != std::string_view::npos;
+    return text_in(constants).find("SanitizerTool") != std::string_view::npos;
   });
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "replayer/inspect/x86_64/signal_frame.h"
+#include "tracer/control/code/x86_64/decoder.h"
 
 namespace drec {
 namespace {
@@ -42,11 +43,9 @@ struct Instruction {
 std::optional<Instruction> decode(GuestAddress address, const MemoryReader& memory) {
   std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
   const std::size_t count = memory.read_some(address, bytes);
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   Instruction instruction{address};
-  if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes.data(), count, &instruction.decoded,
-                                         instruction.operands.data()))) {
+  if (ZYAN_FAILED(ZydisDecoderDecodeFull(&zydis_decoder(), bytes.data(), count,
+                                         &instruction.decoded, instruction.operands.data()))) {
     return std::nullopt;
   }
   return instruction;

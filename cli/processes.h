@@ -1,4 +1,5 @@
-// Running the compiler's programs, so that they behave as if they had been run directly.
+// Running other programs, such as a compiler or gdb, so that they behave as if they had been run
+// directly.
 #pragma once
 
 #include <filesystem>

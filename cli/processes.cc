@@ -1,4 +1,4 @@
-#include "cli/cc/processes.h"
+#include "cli/processes.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
