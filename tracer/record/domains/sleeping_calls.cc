@@ -1,5 +1,6 @@
 #include "tracer/record/domains/sleeping_calls.h"
 
+#include <fcntl.h>
 #include <linux/major.h>
 #include <poll.h>
 #include <sys/syscall.h>
@@ -99,6 +100,10 @@ Result<> attempt_or_wait(StoppedGuest& guest, InCall& call) {
     return {};
   }
   if (*last >= 0) return wait_instead(guest, call, nap({}), kRestartIfAsked);  // It is under way.
+  // A splice looks for signals first, so its interruption does not show that it would have waited.
+  if (call.issued.number == SYS_splice && (call.issued.args[5] & SPLICE_F_NONBLOCK) != 0) {
+    return wait_instead(guest, call, nap({}), *last);
+  }
   if (can_wait_by_poll(guest, call)) {
     const int descriptor = *awaited_descriptor(*call.row, call.planned());
     return wait_instead(guest, call, until_readable(guest, descriptor), *last);
