@@ -55,11 +55,13 @@ void check_steps_are_undone(Session& session, std::uint64_t steps) {
   std::vector<bool> ran_alone;
   while (states.size() <= steps) {
     const std::uint64_t event = timeline.event();
+    const bool had_others = timeline.threads().size() > 1;  // The last may end during the step.
     const Halt halt = session.forwards(thread);
     if (!is<halt::Stepped>(halt) && !is<halt::Signal>(halt)) return;
     if (timeline.current_thread() != thread) return;
     if (is_fault(halt)) continue;  // That instruction has not run.
-    ran_alone.push_back(timeline.threads().size() == 1 || timeline.event() == event);
+    ran_alone.push_back((!had_others && timeline.threads().size() == 1) ||
+                        timeline.event() == event);
     states.push_back(session.state());
   }
   for (states.pop_back(); !states.empty(); states.pop_back(), ran_alone.pop_back()) {
