@@ -2,24 +2,14 @@
 
 #include <fmt/compile.h>
 
-#include <nlohmann/json.hpp>
-#include <optional>
-
+#include "cli/json_parts.h"
 #include "cli/text.h"
 
 namespace drec::cli {
-namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string to_line(const Json& value) {
   constexpr int kNoIndent = -1;
   return value.dump(kNoIndent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
-}
-
-template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
 }
 
 Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
@@ -40,17 +30,6 @@ Json json_of(const std::vector<StackFrame>& stack) {
   Json frames = Json::array();
   for (const StackFrame& frame : stack) frames.push_back(json_of(frame));
   return frames;
-}
-
-Json json_of(const Divergence& divergence) {
-  return {{"event", divergence.event},
-          {"pid", divergence.pid},
-          {"tid", divergence.tid},
-          {"kind", divergence.kind},
-          {"recorded", divergence.recorded},
-          {"replayed", divergence.replayed},
-          {"likely_cause", or_null(divergence.likely_cause)},
-          {"stack", json_of(divergence.stack)}};
 }
 
 Json json_of(const Difference& difference) {
@@ -77,6 +56,21 @@ Json json_of(const Difference& difference) {
           {"stack_b", json_of(b.stack)},
           {"branch", json_of(difference.branch)},
           {"inputs", inputs}};
+}
+
+namespace {
+
+using cli::json_of;
+
+Json json_of(const Divergence& divergence) {
+  return {{"event", divergence.event},
+          {"pid", divergence.pid},
+          {"tid", divergence.tid},
+          {"kind", divergence.kind},
+          {"recorded", divergence.recorded},
+          {"replayed", divergence.replayed},
+          {"likely_cause", or_null(divergence.likely_cause)},
+          {"stack", json_of(divergence.stack)}};
 }
 
 // A flat list, since parsers refuse deep nesting.

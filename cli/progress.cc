@@ -38,8 +38,12 @@ Progress::~Progress() {
 }
 
 void Progress::update(std::uint64_t done, std::uint64_t total) {
-  done_ = done;
-  total_ = total;
+  if (total > 0) describe(fmt::format("past {} {} of {}", unit_, done, total));
+}
+
+void Progress::describe(std::string state) {
+  const std::lock_guard lock{state_mutex_};
+  state_ = std::move(state);
 }
 
 void Progress::show_until(const std::stop_token& stop) {
@@ -48,7 +52,7 @@ void Progress::show_until(const std::stop_token& stop) {
     const auto lock = borrow_console();
     std::string text =
         fmt::format("{} for {} s", activity_, (Clock::now() - start) / std::chrono::seconds{1});
-    if (total_ > 0) text += fmt::format(", past {} {} of {}", unit_, done_.load(), total_.load());
+    if (const std::lock_guard state_lock{state_mutex_}; !state_.empty()) text += ", " + state_;
     const bool shown = console_.show_progress(text);
     pause = shown && !console_.is_terminal() ? kBetweenPlainLines : kBetweenUpdates;
   }

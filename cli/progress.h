@@ -1,7 +1,6 @@
 // Showing how far long work has come.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <stop_token>
@@ -22,6 +21,7 @@ class Progress {
   ~Progress();
 
   void update(std::uint64_t done, std::uint64_t total);
+  void describe(std::string state);
 
   // Any other use of the console needs this while the progress exists.
   [[nodiscard]] std::unique_lock<std::mutex> borrow_console() { return std::unique_lock{mutex_}; }
@@ -33,8 +33,8 @@ class Progress {
   std::string unit_;
   Console& console_;
   std::mutex mutex_;
-  std::atomic<std::uint64_t> done_{0};
-  std::atomic<std::uint64_t> total_{0};
+  std::mutex state_mutex_;  // The console's may be held while a write to it blocks.
+  std::string state_;
   std::jthread thread_;
 };
 

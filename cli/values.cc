@@ -111,6 +111,29 @@ Result<std::uint64_t> parse_count(std::string_view text) {
   return *count;
 }
 
+Result<unsigned> parse_jobs(std::string_view text) {
+  const auto jobs = parse_integer<unsigned>(text);
+  if (!jobs || *jobs == 0) return bad_value(text, "a number of jobs above 0");
+  return *jobs;
+}
+
+Result<Shard> parse_shard(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  const auto number = parse_integer<std::uint32_t>(text.substr(0, slash));
+  const auto count = parse_integer<std::uint32_t>(text.substr(slash + 1));
+  if (slash == std::string_view::npos || !number || !count || *number == 0 || *number > *count) {
+    return bad_value(text,
+                     "a shard such as 2/3, where the first number counts from 1 to the second");
+  }
+  return Shard{*number, *count};
+}
+
+Result<std::uint64_t> parse_seed(std::string_view text) {
+  const auto seed = parse_integer<std::uint64_t>(text);
+  if (!seed) return bad_value(text, "a whole number from 0 to 2^64 - 1");
+  return *seed;
+}
+
 Result<int> parse_pid(std::string_view text) {
   const auto pid = parse_integer<int>(text);
   if (!pid || *pid <= 0) return bad_value(text, "a process id");

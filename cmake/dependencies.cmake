@@ -2,6 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CapnProto REQUIRED)
+find_package(cereal REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)

@@ -1,12 +1,13 @@
-// The calls that a guest's own seccomp filter may deny. Compiles freestanding.
+// The calls that a guest's own seccomp filter may deny, or that drec may perturb. Compiles
+// freestanding.
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace drec {
 
-// All zeros for a task without a filter.
 class JudgedCalls {
  public:
   // The last one stands for all higher numbers too.
@@ -18,6 +19,9 @@ class JudgedCalls {
   }
 
   void add(std::uint32_t number) { words_[number / 64] |= std::uint64_t{1} << number % 64; }
+  void add(const JudgedCalls& others) {
+    for (std::size_t word = 0; word < words_.size(); ++word) words_[word] |= others.words_[word];
+  }
 
  private:
   std::array<std::uint64_t, (kLast + 1) / 64> words_{};

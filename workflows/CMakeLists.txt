@@ -1,1 +1,4 @@
-drec_layer(workflows FOLDERS conduct diff hash report report/x86_64 USES drec_record drec_replayer)
+file(GLOB entries CONFIGURE_DEPENDS * */x86_64)
+list(FILTER entries EXCLUDE REGEX CMakeLists.txt$)
+drec_layer(workflows FOLDERS ${entries} USES drec_record drec_replayer)
+target_link_libraries(drec_workflows PRIVATE cereal::cereal)

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "drec/campaign.h"
 #include "drec/debug.h"
 #include "drec/diff.h"
 #include "drec/ending.h"

@@ -21,6 +21,16 @@ struct StandardDescriptors {
   int error = 2;
 };
 
+/// Kinds of fault: see docs/faults.md. Later releases may add kinds.
+struct Faults {
+  bool eintr = false;
+  bool short_io = false;
+  bool errors = false;  ///< ENOSPC, EIO, EMFILE and ENOMEM.
+  bool alloc = false;   ///< malloc and its kin return null.
+
+  bool operator==(const Faults&) const = default;
+};
+
 struct RecordOptions {
   /// The program, looked up in PATH as a shell would, and its arguments.
   std::vector<std::string> command{};
@@ -42,6 +52,12 @@ struct RecordOptions {
   /// Removes noise, so that runs of a command are alike: see docs/steady.md. The guest's random
   /// bytes are then predictable, so it must make no keys.
   bool steady = false;
+  /// Provokes rare schedules, signals, clock readings and addresses: see docs/chaos.md.
+  bool chaos = false;
+  /// Makes some calls fail in these ways.
+  Faults inject{};
+  /// For the choices of `chaos` and `inject`. If absent, a random one.
+  std::optional<std::uint64_t> seed{};
   /// Lets drec put a handler of SIGSEGV before the program's own during the call. In a virtual
   /// machine that can make it much faster.
   bool may_handle_sigsegv = false;
@@ -66,6 +82,7 @@ struct Recording {
   /// Of a steady recording: a line for each kind of noise that the guest met and drec could not
   /// fix.
   std::vector<std::string> unsteady{};
+  std::optional<std::uint64_t> seed{};  ///< Under `chaos` or `inject`: the one that was used.
 };
 
 /// Runs the command to its end. An error means that it never started and that no file changed.

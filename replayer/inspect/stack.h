@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/address.h"
-#include "base/descriptor.h"
+#include "base/loaded_file.h"
 #include "base/memory_reader.h"
 #include "base/x86_64/registers.h"
 #include "drec/replay.h"
@@ -16,15 +16,6 @@
 namespace drec {
 
 inline constexpr std::size_t kMaxStackFrames = 256;
-
-// One mapping of a file, which need not be ELF.
-struct LoadedFile {
-  Range range;
-  std::uint64_t offset = 0;
-  const Descriptor* file = nullptr;
-  std::string path;  // Only shown, never opened.
-  bool is_executable = false;
-};
 
 // Innermost first, with inlined calls expanded; always at least one frame. `files` is in order of
 // address. A caller's `offset` is the last byte of its call, so that addr2line names that line.

@@ -61,11 +61,8 @@ ChildFailure become_program(const LaunchOptions& options, char* const* arguments
   if (!options.directory.empty() && chdir(options.directory.c_str()) != 0) {
     return {Step::kDirectory, errno};
   }
-  if (options.isolated) {
-    setsid();
-  } else {
-    restore_descriptor_limit();
-  }
+  if (options.isolated || options.detached) setsid();
+  if (!options.isolated) restore_descriptor_limit();
   constexpr unsigned kOnlyAsk = 0xffff'ffff;
   if (options.fixes_layout) personality(personality(kOnlyAsk) | ADDR_NO_RANDOMIZE);
   if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0) return {Step::kCounter, errno};

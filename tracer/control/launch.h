@@ -41,6 +41,8 @@ struct LaunchOptions {
   sigset_t blocked_signals{};
   // In a session of its own, out of the terminal's reach, with no descriptor but its input.
   bool isolated = false;
+  // In a session of its own, so that no signal to a group passes between it and this process.
+  bool detached = false;
   // Its offspring are traced too, and all stop when they exit.
   bool follows_tree = false;
   // Without address randomisation, if the system allows that.

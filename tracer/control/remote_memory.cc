@@ -28,10 +28,16 @@ Result<RemoteMemory> RemoteMemory::open(LiveTid task) {
 std::size_t RemoteMemory::read_some(GuestAddress address, MutableByteView out) const {
   const iovec local{out.data(), out.size()};
   const iovec remote{reinterpret_cast<void*>(address.value()), out.size()};
-  const std::size_t done = count_of(process_vm_readv(raw(task_), &local, 1, &remote, 1, 0));
-  if (done == out.size()) return done;
-  return done + count_of(pread(file_.get(), out.data() + done, out.size() - done,
-                               static_cast<off_t>(address.value() + done)));
+  std::size_t done = count_of(process_vm_readv(raw(task_), &local, 1, &remote, 1, 0));
+  if (done < out.size()) {
+    done += count_of(pread(file_.get(), out.data() + done, out.size() - done,
+                           static_cast<off_t>(address.value() + done)));
+  }
+  for (auto shown = overlay_.lower_bound(address);
+       shown != overlay_.end() && shown->first - address < done; ++shown) {
+    out[shown->first - address] = shown->second;
+  }
+  return done;
 }
 
 Bytes RemoteMemory::read_some(Range range) const {

@@ -1,6 +1,7 @@
 // A guest's memory, seen from the supervisor.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "base/descriptor.h"
@@ -30,6 +31,10 @@ class RemoteMemory final : public MemoryReader {
   // As the kernel would for a call: false where the guest may not write.
   bool write_as_guest(GuestAddress address, ByteView bytes) const;
 
+  // Reads show these bytes in place of what lies at their addresses.
+  using Overlay = std::map<GuestAddress, std::uint8_t>;
+  Overlay& overlay() { return overlay_; }
+
   // Any live task of the address space serves. Without one, access is slower.
   void use_task(LiveTid task) { task_ = task; }
 
@@ -40,6 +45,7 @@ class RemoteMemory final : public MemoryReader {
 
   LiveTid task_;
   Descriptor file_;
+  Overlay overlay_;
 };
 
 }  // namespace drec

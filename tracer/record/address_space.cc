@@ -36,6 +36,7 @@ void AddressSpace::inherit(const AddressSpace& parent) {
   mappings = parent.mappings;
   runtime.shared().slots = parent.runtime.shared().slots;
   patcher.inherit(parent.patcher);
+  breakpoints.inherit(parent.breakpoints);
   spare.inherit(parent.spare);
   program_break = parent.program_break;
   vdso = parent.vdso;
@@ -90,6 +91,7 @@ void AddressSpace::log_memory(Range range) {
 }
 
 Result<> AddressSpace::edit(GuestAddress address, ByteView bytes) {
+  DREC_TRY(breakpoints.remove({address, bytes.size()}));
   DREC_TRY(memory.write(address, bytes));
   log(item::WriteMemory{address, {bytes.begin(), bytes.end()}});
   return {};

@@ -12,6 +12,7 @@
 #include "tracer/control/remote_memory.h"
 #include "tracer/record/code_patcher.h"
 #include "tracer/record/domains/spare_memory.h"
+#include "tracer/record/perturb/breakpoints.h"
 #include "tracer/record/positions/position_taker.h"
 #include "tracer/record/recorder.h"
 #include "tracer/record/stream.h"
@@ -30,6 +31,8 @@ class AddressSpace {
   // The task through which the memory is reached.
   LiveTid task() const { return task_; }
   void use_task(LiveTid task);
+
+  const JudgedCalls& supervised_calls() const { return recorder_.supervised_calls; }
 
   // The runtime and the spare memory.
   Range own_memory() const;
@@ -62,6 +65,7 @@ class AddressSpace {
   Stream stream;
   FileMappings mappings;
   CodePatcher patcher;
+  Breakpoints breakpoints{memory};
   PositionTaker positions;
   SpareMemory spare;
   GuestAddress program_break;

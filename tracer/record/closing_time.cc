@@ -53,7 +53,8 @@ Clock::time_point ClosingTime::keep(Recorder& recorder, Clock::time_point now) {
   if (next_question_ && now >= *next_question_) {
     next_question_ = now + kBetweenQuestions;
     OwnTraps::lift();
-    const bool may_linger = !options_.on_linger || options_.on_linger();
+    const bool may_linger =
+        !recorder.controls.stop.stop_requested() && (!options_.on_linger || options_.on_linger());
     if (!may_linger && !recorder.is_closing) deadline_ = now;
   }
   if (now >= deadline_ && recorder.is_closing) {

@@ -78,6 +78,7 @@ Result<> CodePatcher::patch_resolver(StoppedTask& task, GuestAddress restore) {
 }
 
 Result<> CodePatcher::vacate(StoppedTask& task, Range range) {
+  DREC_TRY(space_.breakpoints.remove(range));
   slow_calls_.erase(slow_calls_.lower_bound(range.start),
                     slow_calls_.lower_bound(std::max(range.start, range.end())));
   const auto is_in_the_way = [&](const StubArea& area) { return area.range.overlaps(range); };

@@ -34,7 +34,7 @@ class CodePatcher {
   // See resolver_stub(). `restore` is the instruction to be replaced.
   Result<> patch_resolver(StoppedTask& task, GuestAddress restore);
 
-  // Takes drec's patches and stubs out of a range that the guest is about to change.
+  // Takes drec's patches, stubs and breakpoints out of a range that the guest is about to change.
   Result<> vacate(StoppedTask& task, Range range);
 
   // Whether the task is at an address that it would not have natively, or in the middle of a lazy

@@ -1,10 +1,11 @@
-#include "drec/record.h"
+#include "tracer/record/controlled_record.h"
 
 #include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/x86_64/own_traps.h"
@@ -18,14 +19,6 @@
 
 namespace drec {
 namespace {
-
-std::vector<std::string> own_environment() {
-  std::vector<std::string> variables;
-  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
-    variables.emplace_back(*variable);
-  }
-  return variables;
-}
 
 Result<> check(const RecordOptions& options) {
   const auto invalid = [](const char* why) { return Error{ErrorKind::kInvalidArgument, why}; };
@@ -52,7 +45,8 @@ LogHeader describe(const RecordOptions& options) {
   return {options.command, directory, std::string{version()}, cpu_brand()};
 }
 
-Result<Recording> launch_and_record(const RecordOptions& options, const LaunchOptions& how) {
+Result<Recording> launch_and_record(const RecordOptions& options, const RecordControls& controls,
+                                    const LaunchOptions& how) {
   Launched guest = DREC_TRY(launch(how));
   // The file itself was checked, but a script's interpreter shows only now.
   if (!is_64_bit(DREC_TRY(guest.task.registers()))) {
@@ -67,7 +61,8 @@ Result<Recording> launch_and_record(const RecordOptions& options, const LaunchOp
   if (options.on_start) options.on_start(raw(guest.child.pid()));
 
   const OwnTraps own_traps{options.may_handle_sigsegv};
-  Supervisor supervisor{*log, options, guest.child};
+  const std::stop_callback on_stop{controls.stop, [&] { guest.child.kill(); }};
+  Supervisor supervisor{*log, options, controls, guest.child};
   Recording recording{file.path, supervisor.run(std::move(guest.task))};
   recording.events = supervisor.events();
   recording.unsteady = supervisor.unsteady();
@@ -84,7 +79,9 @@ Result<Recording> launch_and_record(const RecordOptions& options, const LaunchOp
 
 }  // namespace
 
-Result<Recording> record(const RecordOptions& options) {
+Result<Recording> record(const RecordOptions& options) { return record(options, {}); }
+
+Result<Recording> record(const RecordOptions& options, const RecordControls& controls) {
   DREC_TRY(check(options));
   LaunchOptions how;
   how.environment = options.environment ? *options.environment : own_environment();
@@ -95,8 +92,10 @@ Result<Recording> record(const RecordOptions& options) {
   how.descriptors = options.descriptors;
   how.follows_tree = true;
   how.fixes_layout = options.steady;
-  pthread_sigmask(SIG_SETMASK, nullptr, &how.blocked_signals);
-  return run_on_supervisor_thread<Recording>([&] { return launch_and_record(options, how); });
+  how.detached = controls.detached;
+  if (!controls.detached) pthread_sigmask(SIG_SETMASK, nullptr, &how.blocked_signals);
+  return run_on_supervisor_thread<Recording>(
+      [&] { return launch_and_record(options, controls, how); });
 }
 
 }  // namespace drec

@@ -22,8 +22,10 @@ void LiveSpaces::tick() {
   for (AddressSpace* space : spaces_) space->tick();
 }
 
-Recorder::Recorder(LogWriter& writer, const RecordOptions& options, LiveTid first)
+Recorder::Recorder(LogWriter& writer, const RecordOptions& options, const RecordControls& asked,
+                   LiveTid first)
     : log(writer),
+      controls(asked),
       fast_path(options.fast_path),
       on_stop(options.on_stop),
       first_process(first),

@@ -9,6 +9,8 @@
 
 #include "drec/record.h"
 #include "logformat/log_writer.h"
+#include "preload/judged_calls.h"
+#include "tracer/record/controlled_record.h"
 #include "tracer/record/core_placement.h"
 #include "tracer/record/domains/domain.h"
 #include "tracer/record/domains/output_order.h"
@@ -37,7 +39,8 @@ class LiveSpaces {
 };
 
 struct Recorder {
-  Recorder(LogWriter& writer, const RecordOptions& options, LiveTid first);
+  Recorder(LogWriter& writer, const RecordOptions& options, const RecordControls& asked,
+           LiveTid first);
   ~Recorder();
 
   // If `work` is slow, it runs on another thread while other domains are served, so all that lies
@@ -48,6 +51,7 @@ struct Recorder {
   StreamId new_stream() { return StreamId{streams++}; }
 
   LogWriter& log;
+  const RecordControls& controls;
   const bool fast_path;
   const std::function<void(int signal)> on_stop;
   const LiveTid first_process;
@@ -59,6 +63,8 @@ struct Recorder {
   OutputOrder output_order;
   // What a new runtime starts with: no classes, and the files that are watched.
   std::unique_ptr<DescriptorClasses> watched = std::make_unique<DescriptorClasses>();
+  // Those that may be perturbed, which the runtime is to leave alone.
+  JudgedCalls supervised_calls;
   CorePlacement cores;
   bool guests_set_affinity = false;
   std::unique_ptr<Scheduler> scheduler = make_fair_scheduler();

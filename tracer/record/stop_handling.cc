@@ -8,6 +8,7 @@
 #include "tracer/record/domains/preemption.h"
 #include "tracer/record/domains/priority_futexes.h"
 #include "tracer/record/domains/turns.h"
+#include "tracer/record/perturb/breakpoint_stops.h"
 #include "tracer/record/program_start.h"
 #include "tracer/record/signals/signal_delivery.h"
 #include "tracer/record/signals/signal_hold.h"
@@ -21,7 +22,7 @@ namespace {
 Until next_stop_for(const RecordedTask& task) {
   return std::visit(
       Overloaded{
-          [&](const InGuest&) { return task.is_stepping() ? Until::kStep : Until::kSignal; },
+          [&](const InGuest&) { return task.is_to_step() ? Until::kStep : Until::kSignal; },
           [](const InCall&) { return Until::kSyscall; },
           [](const EnteringHandler&) { return Until::kStep; },
           [](const Starting&) { return Until::kSyscall; },
@@ -128,6 +129,7 @@ Result<> resume_or_yield(StoppedGuest& guest, int signal) {
   OwnTraps::note_stop(guest.space.cpuid_faulting);
   // Resuming would take it past its Exiting stop, and others would see it die at any moment.
   if (is_shared(domain) && guest.stopped.was_killed()) return {};
+  DREC_TRY(prepare_to_pass_breakpoint(guest, signal));
   DREC_TRY(std::move(guest.stopped).resume(next_stop_for(task), signal));
 
   if (!task.idle_from) return {};
@@ -160,6 +162,7 @@ Result<> go_on(Recorder& recorder, RecordedTask& task, StoppedTask& stopped,
   }
 
   StoppedGuest guest{recorder, task, *task.space, stopped};
+  DREC_TRY(guest.space.breakpoints.put_back());
   int signal = 0;
   if (stop) task.note_stop(*stop);
   if (stop && !is_starting) {

@@ -193,6 +193,7 @@ Result<> start(StoppedGuest& guest, InCall call) {
 bool can_be_left_to_runtime(const StoppedGuest& guest, const InCall& call) {
   return !call.site.legacy && (call.site.registers.rflags & kTrapFlag) == 0 &&
          !needs_supervisor(call.row->handling) && guest.space.runtime.shared().event_limit != 0 &&
+         !guest.recorder.supervised_calls.contains(call.record.head.call.number) &&
          (call.row->blocks <= Blocks::kRarely || !is_shared(*guest.space.domain));
 }
 

@@ -43,8 +43,9 @@ bool stands_still(const RecordedTask& task) {
 
 }  // namespace
 
-Supervisor::Supervisor(LogWriter& log, const RecordOptions& options, Child& child)
-    : recorder_(log, options, child.pid()), child_(child), closing_(options) {
+Supervisor::Supervisor(LogWriter& log, const RecordOptions& options, const RecordControls& controls,
+                       Child& child)
+    : recorder_(log, options, controls, child.pid()), child_(child), closing_(options) {
   recorder_.serve_others_during = std::bind_front(&Supervisor::serve_others_during, this);
 }
 

@@ -14,7 +14,8 @@ namespace drec {
 
 class Supervisor {
  public:
-  Supervisor(LogWriter& log, const RecordOptions& options, Child& child);
+  Supervisor(LogWriter& log, const RecordOptions& options, const RecordControls& controls,
+             Child& child);
 
   // Records until every guest has died, by itself or because drec cannot go on.
   Ending run(StoppedTask first);

@@ -12,6 +12,7 @@
 #include "tracer/record/address_space.h"
 #include "tracer/record/guest_filters/guest_filter.h"
 #include "tracer/record/in_call.h"
+#include "tracer/record/perturb/task_sight.h"
 #include "tracer/record/positions/approach.h"
 #include "tracer/record/recorder.h"
 #include "tracer/record/signals/signal_actions.h"
@@ -91,6 +92,7 @@ struct Process {
 
   LiveTid pid;
   std::set<RecordedTask*> threads;
+  unsigned threads_ever = 0;
   bool is_stopped = false;  // By job control.
   bool is_dying = false;
   // What is to be logged once its dying threads are gone. See departures.h.
@@ -108,6 +110,7 @@ struct RecordedTask {
   bool is_stepping() const {
     return held ? held->approach.is_stepping() : preemption && preemption->is_stepping();
   }
+  bool is_to_step() const { return is_stepping() || passing_breakpoint; }
   void interrupt();
   void note_stop(const Stop& stop);
 
@@ -134,6 +137,12 @@ struct RecordedTask {
   SignalStorm storm{};
   std::minstd_rand chance{};
   std::shared_ptr<SteadyTask> steady{};  // Null unless the recording is steady.
+
+  // See perturb/.
+  TaskPath path{};
+  std::uint64_t children = 0;
+  unsigned thread_number = 0;
+  std::optional<GuestAddress> passing_breakpoint{};  // It has stopped there, and is to step over.
 
   // See turns.h.
   std::optional<Parked> parked{};

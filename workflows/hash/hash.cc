@@ -8,8 +8,8 @@
 #include "base/scratch_file.h"
 #include "base/text.h"
 #include "workflows/diff/compare_logs.h"
-#include "workflows/hash/run_streams.h"
 #include "workflows/hash/tree_hash.h"
+#include "workflows/runs/run_streams.h"
 
 namespace drec {
 namespace {

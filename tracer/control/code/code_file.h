@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "base/descriptor.h"
+#include "tracer/control/code/named_functions.h"
 
 namespace drec {
 
@@ -43,6 +44,8 @@ class CodeFile {
   // The 5-byte slots of dead padding that a short jump in place of the syscall instruction reaches,
   // nearest first. Two slots, whichever calls they were found for, are the same or disjoint.
   std::vector<std::uint64_t> padding_near_call(std::uint64_t syscall_offset);
+
+  std::vector<NamedFunction> find_functions(std::span<const std::string_view> names) const;
 
   // Short at the end of the file.
   Bytes read(std::uint64_t offset, std::size_t size);

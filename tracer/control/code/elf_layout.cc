@@ -56,6 +56,10 @@ void read_sections(FileReader& file, const Elf64_Ehdr& header, ElfLayout& layout
     if (section.sh_type == SHT_SYMTAB ||
         (section.sh_type == SHT_DYNSYM && layout.symbols.size() == 0)) {
       layout.symbols = range.offsets;
+      if (section.sh_link < sections.size()) {
+        const Elf64_Shdr& names = sections[section.sh_link];
+        layout.symbol_names = file.clip(names.sh_offset, names.sh_size);
+      }
     }
     if (section.sh_type == SHT_NOBITS || (section.sh_flags & SHF_ALLOC) == 0) continue;
     if ((section.sh_flags & SHF_EXECINSTR) != 0) {

@@ -29,6 +29,7 @@ struct ElfLayout {
   std::optional<LoadedRange> eh_frame_hdr;
   std::optional<LoadedRange> eh_frame;
   CodeRange symbols;  // The full table, or else the dynamic one.
+  CodeRange symbol_names;
 };
 
 // The range of `ranges` that holds the byte linked at `address`, or null.

@@ -42,8 +42,9 @@ CallPlan plan_end_of_thread(const CallSite& site) {
 }  // namespace
 
 void tell_runtime_of_filter(const RecordedTask& task) {
-  task.space->runtime.shared().task.judged_calls =
-      task.guest_filter ? task.guest_filter->judged_calls() : JudgedCalls{};
+  JudgedCalls& judged = task.space->runtime.shared().task.judged_calls;
+  judged = task.space->supervised_calls();
+  if (task.guest_filter) judged.add(task.guest_filter->judged_calls());
 }
 
 std::optional<CallPlan> apply_guest_filter(const StoppedGuest& guest, const CallSite& site) {

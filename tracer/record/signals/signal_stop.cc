@@ -9,6 +9,7 @@
 #include "tracer/control/x86_64/traps.h"
 #include "tracer/record/domains/preemption.h"
 #include "tracer/record/execution_hashes.h"
+#include "tracer/record/perturb/breakpoint_stops.h"
 #include "tracer/record/signals/signal_delivery.h"
 #include "tracer/record/signals/signal_hold.h"
 #include "tracer/record/steady/x86_64/steady_instructions.h"
@@ -56,7 +57,7 @@ Result<> undo(StoppedGuest& guest, const Trap& trap) {
 }
 
 bool is_own_step(const RecordedTask& task, const Trap& trap) {
-  return trap.info.si_signo == SIGTRAP && task.is_stepping();
+  return trap.info.si_signo == SIGTRAP && task.is_to_step();
 }
 
 // If the fault's handler blocks the held signal, that would go back to the end of its queue.
@@ -111,8 +112,14 @@ Result<int> handle_signal_stop(StoppedGuest& guest, const siginfo_t& info) {
   const std::optional<Trap> trap = as_trap(guest, info, registers);
   if (!trap) return deliver_sent_signal(guest, info);
 
+  if (has_hit_breakpoint(guest, info, registers)) {
+    DREC_TRY(undo(guest, *trap));
+    return handle_breakpoint(guest);
+  }
   if (is_own_step(guest.task, *trap)) {
     DREC_TRY(undo(guest, *trap));
+    guest.task.passing_breakpoint.reset();
+    if (!guest.task.is_stepping()) return 0;
     if (guest.task.held) return continue_hold(guest);
     DREC_TRY(preempt(guest));
     return 0;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/dice.h"
 #include "base/error.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/steady/beginnings.h"
@@ -39,6 +40,7 @@ RecordedTask& add_child(StoppedGuest& guest, LiveTid tid, const CloneRequest& re
   child.descriptors = request.has(CLONE_FILES)
                           ? parent.descriptors
                           : std::make_shared<DescriptorTable>(parent.descriptors->outputs());
+  child.path = TaskPath{mix({raw(parent.path), ++guest.task.children})};
   child.saved_mask = guest.blocked_signals();
   child.filter = parent.filter;
   child.guest_filter = parent.guest_filter;

@@ -11,6 +11,7 @@ RecordedTask& add_task(Recorder& recorder, RecordedTask task) {
   std::unique_ptr<RecordedTask>& added = recorder.tasks[task.tid];
   added = std::make_unique<RecordedTask>(std::move(task));
   added->process->threads.insert(added.get());
+  added->thread_number = ++added->process->threads_ever;
   return *added;
 }
 

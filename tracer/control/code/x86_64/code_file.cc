@@ -113,6 +113,10 @@ std::vector<std::uint64_t> CodeFile::padding_near_call(std::uint64_t syscall_off
   return known->second;
 }
 
+std::vector<NamedFunction> CodeFile::find_functions(std::span<const std::string_view> names) const {
+  return find_named_functions(parts_->file, parts_->layout, names);
+}
+
 Bytes CodeFile::read(std::uint64_t offset, std::size_t size) {
   return parts_->file.read(offset, size);
 }

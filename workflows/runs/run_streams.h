@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "base/descriptor.h"
-#include "drec/record.h"
 #include "drec/replay.h"
+#include "tracer/record/controlled_record.h"
 
 namespace drec {
 
@@ -20,7 +20,7 @@ class RunStreams {
   static Result<RunStreams> open(int input, bool repeats, Receiver receiver);
 
   // `options.descriptors` are replaced.
-  Result<Recording> record(RecordOptions options);
+  Result<Recording> record(RecordOptions options, const RecordControls& controls = {});
 
  private:
   class Relay;

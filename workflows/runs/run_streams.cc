@@ -1,4 +1,4 @@
-#include "workflows/hash/run_streams.h"
+#include "workflows/runs/run_streams.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -95,7 +95,7 @@ Result<RunStreams> RunStreams::open(int input, bool repeats, Receiver receiver) 
   return streams;
 }
 
-Result<Recording> RunStreams::record(RecordOptions options) {
+Result<Recording> RunStreams::record(RecordOptions options, const RecordControls& controls) {
   Relay relay{*this};
   for (Pipe* pipe : {&relay.output, &relay.error, &relay.done}) *pipe = DREC_TRY(make_pipe());
   options.descriptors = {input_, relay.output.to.get(), relay.error.to.get()};
@@ -116,7 +116,7 @@ Result<Recording> RunStreams::record(RecordOptions options) {
   }));
   // Destroyed ahead of the thread, which it ends.
   Descriptor running = std::move(relay.done.to);
-  Result<Recording> recording = drec::record(options);
+  Result<Recording> recording = drec::record(options, controls);
   running = {};
   thread.join();
   DREC_TRY(relayed);
