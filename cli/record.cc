@@ -85,7 +85,10 @@ Result<Recording> record_and_report(RecordOptions options, Console& console) {
   relay.reset();
   if (recording) console.report_ending(recording->ending);
   for (const std::string& warning : warnings) console.warning(warning);
-  if (recording) console.report_unsteady(recording->unsteady);
+  if (!recording) return recording;
+  console.report_unsteady(recording->unsteady);
+  if (recording->seed)
+    console.note(fmt::format("the choices came from --seed {}", *recording->seed));
   return recording;
 }
 
@@ -126,6 +129,10 @@ void announce_log(const Recording& recording, Console& console) {
 }
 
 Result<int> run(Settings settings, const Arguments& arguments, Console& console) {
+  const RecordOptions& options = settings.options;
+  if (options.seed && !options.chaos && options.inject == Faults{}) {
+    return Error{ErrorKind::kInvalidArgument, "--seed has no effect; add --chaos or --inject"};
+  }
   settings.options.command = arguments.guest;
   const Result<Recording> recording = record_and_report(settings.options, console);
   if (!recording) return recording.error();
@@ -167,6 +174,12 @@ Command record_command() {
               {"--verify", "", "Replay the log at once; exit 125 if it diverges",
                set(settings->verify, true)},
               steady_option(options.steady),
+              {"--chaos", "", "Provoke rare schedules, signals, clocks and addresses",
+               set(options.chaos, true)},
+              {"--inject", "KINDS", "Make some calls fail: eintr,short-io,errors,alloc",
+               store(options.inject, parse_faults)},
+              {"--seed", "N", "Make the choices of --chaos and --inject by this number",
+               store(options.seed, parse_seed)},
               no_fast_path_option(options.fast_path),
               {"--drop-env", "NAME", "Remove a variable from the guest; may be repeated",
                [&options](const std::string& name) { return drop_variable(name, options); },

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <limits>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -132,6 +133,24 @@ Result<std::uint64_t> parse_seed(std::string_view text) {
   const auto seed = parse_integer<std::uint64_t>(text);
   if (!seed) return bad_value(text, "a whole number from 0 to 2^64 - 1");
   return *seed;
+}
+
+Result<Faults> parse_faults(std::string_view text) {
+  Faults faults;
+  const std::map<std::string_view, bool*> kinds{{"eintr", &faults.eintr},
+                                                {"short-io", &faults.short_io},
+                                                {"errors", &faults.errors},
+                                                {"alloc", &faults.alloc}};
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::string_view name = text.substr(start, text.find(',', start) - start);
+    const auto kind = kinds.find(name);
+    if (kind == kinds.end()) {
+      return bad_value(name, "a kind of fault; choose from eintr,short-io,errors,alloc");
+    }
+    *kind->second = true;
+    start += name.size() + 1;
+  }
+  return faults;
 }
 
 Result<int> parse_pid(std::string_view text) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "drec/campaign.h"
+#include "drec/record.h"
 #include "drec/result.h"
 
 namespace drec::cli {
@@ -26,6 +27,7 @@ Result<std::uint64_t> parse_count(std::string_view text);
 Result<unsigned> parse_jobs(std::string_view text);
 Result<Shard> parse_shard(std::string_view text);  // "2/3"
 Result<std::uint64_t> parse_seed(std::string_view text);
+Result<Faults> parse_faults(std::string_view text);  // "eintr,alloc"
 Result<int> parse_pid(std::string_view text);
 Result<std::uint16_t> parse_port(std::string_view text);
 Result<std::filesystem::path> parse_path(std::string_view text);

@@ -1,10 +1,9 @@
-#include "tracer/record/controlled_record.h"
-
 #include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "base/dice.h"
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -12,6 +11,7 @@
 #include "drec/drec.h"
 #include "tracer/control/launch.h"
 #include "tracer/control/supervisor_thread.h"
+#include "tracer/record/controlled_record.h"
 #include "tracer/record/find_program.h"
 #include "tracer/record/log_file.h"
 #include "tracer/record/supervisor.h"
@@ -35,6 +35,16 @@ Result<> check(const RecordOptions& options) {
   if (options.linger && options.linger->count() < 0)
     return invalid("the time to linger is negative");
   return {};
+}
+
+// The recorder finds a seed there exactly if it has choices to make.
+RecordOptions with_seed(RecordOptions options) {
+  if (!options.chaos && options.inject == Faults{}) {
+    options.seed.reset();
+  } else if (!options.seed) {
+    options.seed = fresh_seed();
+  }
+  return options;
 }
 
 LogHeader describe(const RecordOptions& options) {
@@ -66,6 +76,7 @@ Result<Recording> launch_and_record(const RecordOptions& options, const RecordCo
   Recording recording{file.path, supervisor.run(std::move(guest.task))};
   recording.events = supervisor.events();
   recording.unsteady = supervisor.unsteady();
+  recording.seed = options.seed;
   if (const Result<std::uint64_t> size = log->finish(recording.ending)) {
     recording.log_size = *size;
   } else {
@@ -95,7 +106,7 @@ Result<Recording> record(const RecordOptions& options, const RecordControls& con
   how.detached = controls.detached;
   if (!controls.detached) pthread_sigmask(SIG_SETMASK, nullptr, &how.blocked_signals);
   return run_on_supervisor_thread<Recording>(
-      [&] { return launch_and_record(options, controls, how); });
+      [&] { return launch_and_record(with_seed(options), controls, how); });
 }
 
 }  // namespace drec
