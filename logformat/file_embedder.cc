@@ -20,6 +20,15 @@ constexpr std::uint64_t kCachedInAHurry = 4 << 20;
 // Timestamps are as coarse as two seconds, so only a later change than that is sure to alter them.
 constexpr time_t kSecondsToSettle = 3;
 
+bool has_settled(const struct stat& status) {
+  return status.st_ctim.tv_sec + kSecondsToSettle <= std::time(nullptr);
+}
+
+bool is_elf(const Descriptor& file) {
+  std::array<std::uint8_t, SELFMAG> magic{};
+  return file.read_at(0, magic) && std::memcmp(magic.data(), ELFMAG, SELFMAG) == 0;
+}
+
 // A memfd has no links, and its mode means nothing.
 bool is_public_program(const FileToEmbed& file) {
   const struct stat& status = file.status;
@@ -27,8 +36,7 @@ bool is_public_program(const FileToEmbed& file) {
       status.st_size < kSmallestCachedFile) {
     return false;
   }
-  std::array<std::uint8_t, SELFMAG> magic{};
-  return file.descriptor.read_at(0, magic) && std::memcmp(magic.data(), ELFMAG, SELFMAG) == 0;
+  return is_elf(file.descriptor);
 }
 
 bool has_changed(const FileToEmbed& file) {
@@ -50,6 +58,11 @@ std::pair<std::uint64_t, std::uint64_t> find_extent(const Descriptor& file, std:
 }
 
 }  // namespace
+
+bool is_likely_to_last(const Descriptor& file) {
+  struct stat status {};
+  return (fstat(file.get(), &status) == 0 && has_settled(status)) || is_elf(file);
+}
 
 Result<FileEmbedder::Progress> FileEmbedder::step(const FileToEmbed& file, Effort effort) {
   if (!pass_) {
@@ -84,7 +97,7 @@ FileEmbedder::Identity FileEmbedder::identity_of(const struct stat& status) {
 void FileEmbedder::begin_pass(const FileToEmbed& file, bool stores) {
   pass_ = Pass{.stores = stores,
                .public_program = is_public_program(file),
-               .settled = file.status.st_ctim.tv_sec + kSecondsToSettle <= std::time(nullptr)};
+               .settled = has_settled(file.status)};
 }
 
 // Empty at the end. The file may shrink meanwhile, so it is never mapped.

@@ -23,6 +23,9 @@ struct FileToEmbed {
   struct stat status {};  // When it was handed over. All zero if that failed.
 };
 
+// Programs are replaced rather than rewritten, but data that was written lately may soon be again.
+bool is_likely_to_last(const Descriptor& file);
+
 class FileEmbedder {
  public:
   enum class Progress { kUnfinished, kEmbedded, kEmbeddedButChanged };

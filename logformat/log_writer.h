@@ -35,10 +35,19 @@ class LogWriter {
   // Never seeks, so `file` may be a pipe. Failures to write, even the header, come by failure().
   static Result<std::unique_ptr<LogWriter>> create(Descriptor file, const LogHeader& header,
                                                    Options options);
+  // For a log that is probably not wanted. It waits in memory, with no worker and no file embedded,
+  // for as long as that is safe and small. Its failures show only in finish_draft().
+  static std::unique_ptr<LogWriter> create_draft(LogHeader header,
+                                                 std::optional<std::uint64_t> max_size);
+  // Drops all that it is given.
+  static std::unique_ptr<LogWriter> create_discarded();
   LogWriter(const LogWriter&) = delete;
   LogWriter& operator=(const LogWriter&) = delete;
   // Without finish(), writes what is queued and leaves a log that reads as cut off.
   ~LogWriter();
+
+  bool is_draft() const { return draft_ != nullptr; }
+  bool is_discarded() const { return is_discarded_; }
 
   // Blocks only while the queue is full. After a failure it drops the item.
   // Items are never merged or split, so an After counts the appends to the stream that it names.
@@ -57,10 +66,19 @@ class LogWriter {
   // Writes what is queued, the ending and the index, and returns the size of the file.
   // After a failure it returns that. A log that reached `max_size` has then been closed as aborted.
   Result<std::uint64_t> finish(const Ending& ending);
+  // The same for a draft, which is written to a file without a name.
+  Result<Descriptor> finish_draft(const Ending& ending);
 
  private:
+  struct Draft;
+
   LogWriter();
 
+  Result<> start_worker(Descriptor file, const LogHeader& header, Options options);
+  void write_out_draft();
+
+  bool is_discarded_ = false;
+  std::unique_ptr<Draft> draft_;
   std::unique_ptr<logformat::WriteQueue> queue_;
   std::jthread worker_;
 };

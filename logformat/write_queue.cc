@@ -24,18 +24,19 @@ std::uint64_t allocated_size(const struct stat& status) {
 
 }  // namespace
 
-void WriteQueue::push_item(StreamId stream, Item item) {
+std::size_t WriteQueue::push_item(StreamId stream, Item item) {
   const std::size_t weight = weight_of(item);
   std::unique_lock lock{mutex_};
   has_progressed_.wait(lock, [&] { return item_weight_ < kCapacity || !accepts(); });
-  if (!accepts()) return;
+  if (!accepts()) return 0;
   // The worker sleeps until there is a first item to time, and then until there is a whole batch.
   const bool wake =
       items_.empty() || (item_weight_ < kBatchWeight && item_weight_ + weight >= kBatchWeight);
   items_.push_back({stream, std::move(item), weight, Clock::now() + kLongestWait});
-  item_weight_ += weight;
+  const std::size_t waiting = item_weight_ += weight;
   lock.unlock();
   if (wake) has_work_.notify_one();
+  return waiting;
 }
 
 void WriteQueue::push_warning(std::string text) {
@@ -81,6 +82,12 @@ void WriteQueue::close(std::optional<Ending> ending) {
   has_work_.notify_one();
 }
 
+void WriteQueue::abandon() {
+  const std::lock_guard lock{mutex_};
+  abandoned_ = true;
+  has_work_.notify_one();
+}
+
 std::optional<Error> WriteQueue::failure() const {
   const std::lock_guard lock{mutex_};
   if (!outcome_ || *outcome_) return std::nullopt;
@@ -96,6 +103,7 @@ Result<std::uint64_t> WriteQueue::wait_for_outcome() {
 WriteTask WriteQueue::wait_for_task(std::uint64_t room) {
   std::unique_lock lock{mutex_};
   for (;;) {
+    if (abandoned_) return task::Close{};
     if (!warnings_.empty()) {
       task::WriteWarning warning{std::move(warnings_.front())};
       warnings_.pop_front();

@@ -53,13 +53,15 @@ using WriteTask =
 class WriteQueue {
  public:
   // For the callers.
-  void push_item(StreamId stream, Item item);
+  std::size_t push_item(StreamId stream, Item item);  // Returns the weight of all that wait.
   void push_warning(std::string text);
   ContentId push_file(Descriptor descriptor, std::string path);
   void wait_until_embedded(ContentId content);
   std::vector<std::string> take_changed_files();
   // Only the first call counts. Nothing more is accepted.
   void close(std::optional<Ending> ending);
+  // The worker leaves what is queued unwritten.
+  void abandon();
   std::optional<Error> failure() const;
   Result<std::uint64_t> wait_for_outcome();
 
@@ -99,6 +101,7 @@ class WriteQueue {
   std::size_t warnings_pushed_ = 0;
 
   bool closed_ = false;
+  bool abandoned_ = false;
   std::optional<Ending> ending_;
   std::optional<Result<std::uint64_t>> outcome_;
 };

@@ -120,6 +120,7 @@ Result<> AddressSpace::read_aside(const StoppedTask& task,
 }
 
 Result<> AddressSpace::log_digest(const StoppedTask& task) {
+  if (recorder_.log.is_discarded()) return {};
   const Clock::time_point start = Clock::now();
   item::Digest digest;
   DREC_TRY(read_aside(task, std::nullopt, [&](const AddressSpaceView& now) -> Result<> {
@@ -140,7 +141,7 @@ Result<> AddressSpace::log_digest_if_due(const StoppedTask& task) {
 void AddressSpace::tick() {
   stream.collect();
   const Clock::duration waited = Clock::now() - last_digest_.load();
-  if (waited < kShortestDigestInterval) return;
+  if (waited < kShortestDigestInterval || recorder_.log.is_discarded()) return;
   const Clock::duration estimate = estimate_digest_cost(task_);
   if (waited < kRunTimePerDigestTime * std::max(estimate, last_digest_cost_.load())) return;
   digest_due_ = true;

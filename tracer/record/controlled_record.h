@@ -7,12 +7,19 @@
 
 namespace drec {
 
+class LogWriter;
+struct LogHeader;
+
 struct RecordControls {
   // The guest gets a session of its own, and starts with no signal blocked.
   bool detached = false;
   // Kills the guests.
   std::stop_token stop{};
+  // Takes the place of a file at RecordOptions::log. The caller finishes it.
+  LogWriter* log = nullptr;
 };
+
+LogHeader header_for(const RecordOptions& options);
 
 Result<Recording> record(const RecordOptions& options, const RecordControls& controls);
 

@@ -80,8 +80,9 @@ void MappedFiles::forget(FileId id) {
 }
 
 void MappedFiles::warn_about_outside_changes() {
+  if (log_.is_discarded()) return;
   for (const auto& [id, file] : files_) {
-    log_.wait_until_embedded(file->content);
+    if (!log_.is_draft()) log_.wait_until_embedded(file->content);
     warn_if_changed(*file);
   }
   for (const std::string& path : log_.take_changed_files()) warn_changed(path);

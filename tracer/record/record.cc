@@ -47,12 +47,17 @@ RecordOptions with_seed(RecordOptions options) {
   return options;
 }
 
-LogHeader describe(const RecordOptions& options) {
-  std::error_code unknown;
-  const std::filesystem::path directory =
-      options.directory.empty() ? std::filesystem::current_path(unknown)
-                                : std::filesystem::absolute(options.directory, unknown);
-  return {options.command, directory, std::string{version()}, cpu_brand()};
+Recording supervise(Launched& guest, LogWriter& log, const RecordOptions& options,
+                    const RecordControls& controls) {
+  if (options.on_start) options.on_start(raw(guest.child.pid()));
+  const OwnTraps own_traps{options.may_handle_sigsegv};
+  const std::stop_callback on_stop{controls.stop, [&] { guest.child.kill(); }};
+  Supervisor supervisor{log, options, controls, guest.child};
+  Recording recording{{}, supervisor.run(std::move(guest.task))};
+  recording.events = supervisor.events();
+  recording.unsteady = supervisor.unsteady();
+  recording.seed = options.seed;
+  return recording;
 }
 
 Result<Recording> launch_and_record(const RecordOptions& options, const RecordControls& controls,
@@ -64,19 +69,14 @@ Result<Recording> launch_and_record(const RecordOptions& options, const RecordCo
                       "cannot record {}: it runs as a 32-bit program; drec records x86-64 programs",
                       printable(how.program));
   }
+  if (controls.log != nullptr) return supervise(guest, *controls.log, options, controls);
+
   LogFile file = DREC_TRY(create_log_file(options));
   const std::unique_ptr<LogWriter> log = DREC_TRY(
-      LogWriter::create(std::move(file.descriptor), describe(options),
+      LogWriter::create(std::move(file.descriptor), header_for(options),
                         {.max_size = options.max_size, .on_failure = [&] { guest.child.kill(); }}));
-  if (options.on_start) options.on_start(raw(guest.child.pid()));
-
-  const OwnTraps own_traps{options.may_handle_sigsegv};
-  const std::stop_callback on_stop{controls.stop, [&] { guest.child.kill(); }};
-  Supervisor supervisor{*log, options, controls, guest.child};
-  Recording recording{file.path, supervisor.run(std::move(guest.task))};
-  recording.events = supervisor.events();
-  recording.unsteady = supervisor.unsteady();
-  recording.seed = options.seed;
+  Recording recording = supervise(guest, *log, options, controls);
+  recording.log = file.path;
   if (const Result<std::uint64_t> size = log->finish(recording.ending)) {
     recording.log_size = *size;
   } else {
@@ -89,6 +89,14 @@ Result<Recording> launch_and_record(const RecordOptions& options, const RecordCo
 }
 
 }  // namespace
+
+LogHeader header_for(const RecordOptions& options) {
+  std::error_code unknown;
+  const std::filesystem::path directory =
+      options.directory.empty() ? std::filesystem::current_path(unknown)
+                                : std::filesystem::absolute(options.directory, unknown);
+  return {options.command, directory, std::string{version()}, cpu_brand()};
+}
 
 Result<Recording> record(const RecordOptions& options) { return record(options, {}); }
 

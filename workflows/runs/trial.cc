@@ -7,13 +7,16 @@
 #include "base/error.h"
 #include "base/scratch_file.h"
 #include "base/steady_clock.h"
+#include "logformat/log_writer.h"
 
 namespace drec {
 
 TrialPlan plan_trial(const CampaignOptions& campaign, std::vector<std::string> command) {
+  constexpr std::uint64_t kMostLogBytes = std::uint64_t{4} << 30;
   return {.record = {.command = std::move(command),
                      .environment = campaign.environment,
                      .timeout = campaign.timeout,
+                     .max_size = kMostLogBytes,
                      .may_handle_sigsegv = campaign.may_handle_sigsegv},
           .controls = {.detached = true, .stop = campaign.stop}};
 }
@@ -21,13 +24,15 @@ TrialPlan plan_trial(const CampaignOptions& campaign, std::vector<std::string> c
 Result<Trial> run_trial(TrialPlan plan) {
   constexpr std::size_t kMostErrorBytes = 2000;
   Trial trial;
-  trial.log = DREC_TRY(create_scratch_file());
   RecordOptions& options = plan.record;
-  options.log = path_to(trial.log);
   options.on_warning = [&](const std::string& warning) { trial.warnings.push_back(warning); };
 
   std::optional<ScratchFolder> copy;
   if (plan.sandbox != nullptr) copy = DREC_TRY(plan.sandbox->copy_for(options));
+  std::unique_ptr<LogWriter> log =
+      plan.is_logged ? LogWriter::create_draft(header_for(options), options.max_size)
+                     : LogWriter::create_discarded();
+  plan.controls.log = log.get();
   const Descriptor input = DREC_TRY(Descriptor::open(plan.input, O_RDONLY));
   RunStreams streams = DREC_TRY(RunStreams::open(
       input.get(), /*repeats=*/false, [&](Channel channel, std::string_view bytes) {
@@ -43,6 +48,7 @@ Result<Trial> run_trial(TrialPlan plan) {
   if (recording.ending.kind == Ending::Kind::kAborted && !plan.controls.stop.stop_requested()) {
     return failure("{}", recording.ending.reason);
   }
+  if (plan.is_logged) trial.log = TrialLog{std::move(log), recording.ending};
   trial.ending = std::move(recording.ending);
   trial.unsteady = std::move(recording.unsteady);
   return trial;

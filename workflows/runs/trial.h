@@ -11,6 +11,7 @@
 #include "drec/campaign.h"
 #include "workflows/runs/run_streams.h"
 #include "workflows/runs/sandbox.h"
+#include "workflows/runs/trial_log.h"
 
 namespace drec {
 
@@ -18,6 +19,7 @@ struct TrialPlan {
   // Its log, descriptors and callbacks are not used. Nor is its directory, with a sandbox.
   RecordOptions record{};
   RecordControls controls{};
+  bool is_logged = true;  // False if nobody will want the log, which saves a little more.
   const Sandbox* sandbox = nullptr;
   std::filesystem::path input = "/dev/null";
   RunStreams::Receiver on_output{};  // On a thread of its own.
@@ -27,8 +29,8 @@ struct TrialPlan {
 TrialPlan plan_trial(const CampaignOptions& campaign, std::vector<std::string> command);
 
 struct Trial {
-  Ending ending;   // Never kAborted, which is an error. Meaningless if the campaign was stopped.
-  Descriptor log;  // See path_to().
+  Ending ending;  // Never kAborted, which is an error. Meaningless if the campaign was stopped.
+  TrialLog log;
   std::chrono::nanoseconds duration{};
   std::string last_errors;  // The end of its stderr.
   std::vector<std::string> warnings;
