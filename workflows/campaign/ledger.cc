@@ -58,7 +58,7 @@ Result<std::optional<std::string>> LedgerReader::next_frame() {
   if (start > size_ || head.size > size_ - start) return {std::nullopt};
   Bytes body(head.size);
   DREC_TRY(file_.read_at(start, body));
-  if (checksum(body, offset_) != head.checksum) return {std::nullopt};
+  if (logformat::checksum(body, offset_) != head.checksum) return {std::nullopt};
   offset_ = start + head.size;
   return std::optional{std::string{text_in(body)}};
 }
@@ -78,7 +78,7 @@ Result<> LedgerWriter::resume(const std::filesystem::path& file, const LedgerRea
 
 Result<> LedgerWriter::append(const std::string& entry) {
   const std::lock_guard lock{mutex_};
-  const FrameHead head{entry.size(), checksum(bytes_in(entry), size_)};
+  const FrameHead head{entry.size(), logformat::checksum(bytes_in(entry), size_)};
   const std::string frame = std::string{text_in(bytes_of(head))} + entry;
   DREC_TRY(file_.write_at(size_, bytes_in(frame)));
   size_ += frame.size();
