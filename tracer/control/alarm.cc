@@ -7,15 +7,25 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include <bit>
+
 #include "base/error.h"
 
 namespace drec {
 namespace {
 
+// It fits the one argument that the child gets.
+struct Briefing {
+  int timer;
+  pid_t parent;
+};
+
 // It shares the supervisor's memory, errno included, and its descriptors. So it keeps no pipe open
 // and no page copied, but may make only calls that cannot fail. Its signals are blocked.
-int ring_at_each_expiry(void* timer) {
+int ring_at_each_expiry(void* argument) {
+  const auto [timer, parent] = std::bit_cast<Briefing>(argument);
   syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+  if (syscall(SYS_getppid) != parent) return 1;
   const long self = syscall(SYS_getpid);
   for (std::uint64_t expiries = 0;;) {
     if (syscall(SYS_read, timer, &expiries, sizeof expiries) < 0) return 1;
@@ -78,7 +88,7 @@ Result<> Alarm::start() {
   ask_for_short_slices();  // The child inherits them.
   stack_ = std::make_unique<Stack>();
   const int pid = clone(ring_at_each_expiry, stack_->bytes.end(), CLONE_VM | CLONE_FILES | CLONE_FS,
-                        reinterpret_cast<void*>(std::intptr_t{timer_.get()}));
+                        std::bit_cast<void*>(Briefing{timer_.get(), getpid()}));
   if (pid < 0) return system_failure("start a process");
   child_.emplace(LiveTid{pid});
   if (ptrace(PTRACE_SEIZE, pid, nullptr, long{PTRACE_O_EXITKILL}) != 0) {

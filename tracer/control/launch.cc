@@ -1,18 +1,19 @@
 #include "tracer/control/launch.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
+#include <sched.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <memory>
 #include <system_error>
 
-#include "base/descriptor.h"
 #include "base/descriptor_limit.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -25,6 +26,19 @@ enum class Step { kDescriptors, kDirectory, kCounter, kExec };
 struct ChildFailure {
   Step step;
   int code;
+};
+
+struct Briefing {
+  const LaunchOptions& options;
+  std::vector<char*> arguments;
+  std::vector<char*> environment;
+  pid_t parent = getpid();
+  std::atomic<std::uint32_t> is_traced = 0;  // A futex.
+  std::optional<ChildFailure> failure{};
+};
+
+struct alignas(16) Stack {
+  std::array<std::uint8_t, 64 << 10> bytes;
 };
 
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
@@ -47,14 +61,15 @@ bool arrange_descriptors(const LaunchOptions& options) {
   for (int target = 0; target < 3; ++target) {
     if (sources[target] != target && dup2(sources[target], target) < 0) return false;
   }
-  if (options.isolated) {
+  // Detached guests run beside threads that may open files without O_CLOEXEC, as std::ifstream
+  // does.
+  if (options.isolated || options.detached) {
     constexpr unsigned kOnExec = 4;  // CLOSE_RANGE_CLOEXEC
-    syscall(SYS_close_range, 1U, ~0U, kOnExec);
+    syscall(SYS_close_range, options.isolated ? 1U : 3U, ~0U, kOnExec);
   }
   return true;
 }
 
-// Runs between fork and exec, in the copy of a threaded process: no allocation, no locks.
 ChildFailure become_program(const LaunchOptions& options, char* const* arguments,
                             char* const* environment) {
   if (!arrange_descriptors(options)) return {Step::kDescriptors, errno};
@@ -68,6 +83,22 @@ ChildFailure become_program(const LaunchOptions& options, char* const* arguments
   if (prctl(PR_SET_TSC, PR_TSC_SIGSEGV) != 0) return {Step::kCounter, errno};
   execve(options.program.c_str(), arguments, environment);
   return {Step::kExec, errno};
+}
+
+// The child shares the launching thread's memory until its exec, errno included. So it allocates
+// and locks nothing, and changes errno only once that thread has no more use for it.
+int run_child(void* shared) {
+  Briefing& briefing = *static_cast<Briefing*>(shared);
+  // Until it is traced, nothing else ends it with drec.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != briefing.parent) return 1;
+  while (briefing.is_traced == 0) {
+    syscall(SYS_futex, &briefing.is_traced, FUTEX_WAIT_PRIVATE, 0, nullptr);
+  }
+  prctl(PR_SET_PDEATHSIG, 0);
+  briefing.failure =
+      become_program(briefing.options, briefing.arguments.data(), briefing.environment.data());
+  return 1;
 }
 
 Error explain(ChildFailure failed, const LaunchOptions& options) {
@@ -145,39 +176,23 @@ void Child::kill() const {
 }
 
 Result<Launched> launch(const LaunchOptions& options) {
-  const std::vector<char*> arguments = pointers_to(options.arguments);
-  const std::vector<char*> environment = pointers_to(options.environment);
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return system_failure("create a socket pair");
-  }
-  const Descriptor parent_end{ends[0]};
-  const Descriptor child_end{ends[1]};
-
+  Briefing briefing{options, pointers_to(options.arguments), pointers_to(options.environment)};
+  const auto stack = std::make_unique_for_overwrite<Stack>();
+  // A fork would copy this process's page tables, and make all its threads fault on each page.
   // The child inherits this thread's mask, so no handler of the host program runs in it.
-  const pid_t pid = fork();
+  const pid_t pid = clone(run_child, stack->bytes.end(), CLONE_VM | SIGCHLD, &briefing);
   if (pid < 0) return system_failure("start a process");
-  if (pid == 0) {
-    close(parent_end.get());
-    char traced = 0;
-    if (read(child_end.get(), &traced, 1) != 1) _exit(1);
-    const ChildFailure failed = become_program(options, arguments.data(), environment.data());
-    send(child_end.get(), &failed, sizeof failed, MSG_NOSIGNAL);
-    _exit(1);
-  }
 
   Child child{LiveTid{pid}};
   DREC_TRY(seize(child.pid(), options.follows_tree));
-  if (send(parent_end.get(), "", 1, MSG_NOSIGNAL) != 1) return system_failure("start the guest");
+  briefing.is_traced = 1;
+  syscall(SYS_futex, &briefing.is_traced, FUTEX_WAKE_PRIVATE, 1);
   std::optional<StoppedTask> task = DREC_TRY(wait_for_exec(RunningTask{child.pid()}));
   if (task) {
     DREC_TRY(task->set_blocked_signals(to_signal_set(options.blocked_signals)));
     return Launched{std::move(child), std::move(*task)};
   }
-  ChildFailure failed{};
-  if (recv(parent_end.get(), &failed, sizeof failed, MSG_DONTWAIT) == sizeof failed) {
-    return explain(failed, options);
-  }
+  if (briefing.failure) return explain(*briefing.failure, options);
   return make_error(ErrorKind::kNotExecutable,
                     "cannot run {}: it was killed while the kernel loaded it; check that the file "
                     "is whole and fits the memory limits",

@@ -35,8 +35,9 @@ void name_survivors(Recorder& recorder) {
   }
   if (count == 0) return;
   if (count > kMostNamed) names += fmt::format(" and {} more", count - kMostNamed);
-  recorder.warnings.add(fmt::format(
-      "drec ended {}, which outlived the first process; use --linger to wait longer", names));
+  recorder.warnings.add(
+      fmt::format("drec ended {}, which outlived the first process{}", names,
+                  recorder.controls.detached ? "" : "; use --linger to wait longer"));
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ Clock::time_point ClosingTime::keep(Recorder& recorder, Clock::time_point now) {
 
 void ClosingTime::close(Recorder& recorder, Clock::time_point now) {
   has_timed_out_ = now >= time_limit_;
-  if (!has_timed_out_) name_survivors(recorder);
+  if (!has_timed_out_ && !recorder.controls.stop.stop_requested()) name_survivors(recorder);
   recorder.is_closing = true;
   deadline_ = now + kPatience;
   for (const auto& [tid, task] : recorder.tasks) {

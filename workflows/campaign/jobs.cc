@@ -6,6 +6,7 @@
 #include <atomic>
 #include <vector>
 
+#include "base/descriptor_limit.h"
 #include "base/error.h"
 #include "base/thread.h"
 
@@ -13,6 +14,7 @@ namespace drec {
 namespace {
 
 constexpr unsigned kMostJobs = 1024;
+constexpr std::size_t kDescriptorsPerJob = 128;  // Two for each mapped file, and some pipes.
 constexpr std::uint32_t kMostShards = 100'000;
 
 unsigned count_cores() {
@@ -59,9 +61,10 @@ Result<> run_jobs(const CampaignOptions& options, const std::function<Result<boo
     }
   };
 
+  const unsigned jobs = options.jobs != 0 ? options.jobs : count_cores();
+  make_room_for_descriptors(jobs * kDescriptorsPerJob);
   std::vector<std::jthread> threads;
-  for (unsigned left = options.jobs != 0 ? options.jobs : count_cores(); left > 0 && !has_failed;
-       --left) {
+  for (unsigned left = jobs; left > 0 && !has_failed; --left) {
     Result<std::jthread> thread = start_thread("drec-job", job);
     if (thread) {
       threads.push_back(*std::move(thread));

@@ -22,15 +22,16 @@ constexpr std::uint64_t kMostBytes = std::uint64_t{4} << 30;
 
 // A child that another thread has forked holds our descriptors until its exec, and a program that
 // is open for writing cannot be run. The lock lasts as long as any such descriptor.
-void copy_program(const fs::path& from, const fs::path& to, std::error_code& error) {
+void copy_file(const fs::path& from, const fs::path& to, bool is_program, std::error_code& error) {
   constexpr std::size_t kPiece = std::size_t{1} << 30;
-  const Descriptor source{open(from.c_str(), O_RDONLY | O_CLOEXEC)};
+  const Descriptor source{open(from.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
   Descriptor target{source ? open(to.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRWXU) : -1};
-  ssize_t count = target && flock(target.get(), LOCK_EX) == 0 ? 1 : -1;
+  if (target && is_program) flock(target.get(), LOCK_EX);
+  ssize_t count = target ? 1 : -1;
   while (count > 0) count = sendfile(target.get(), source.get(), nullptr, kPiece);
   if (count < 0) return error.assign(errno, std::generic_category());
   target = {};
-  flock(Descriptor{open(to.c_str(), O_RDONLY | O_CLOEXEC)}.get(), LOCK_SH);
+  if (is_program) flock(Descriptor{open(to.c_str(), O_RDONLY | O_CLOEXEC)}.get(), LOCK_SH);
 }
 
 bool lies_in(const fs::path& path, const fs::path& folder) {
@@ -44,6 +45,13 @@ Result<Sandbox> Sandbox::open(const fs::path& folder, const fs::path& left_out) 
   Sandbox sandbox;
   std::error_code error, ignored;
   sandbox.folder_ = fs::canonical(folder, error);
+  if (!error &&
+      lies_in(fs::canonical(fs::temp_directory_path(ignored), ignored), sandbox.folder_)) {
+    return make_error(ErrorKind::kInvalidArgument,
+                      "the sandbox {} holds the folder for temporary files, where its copies would "
+                      "go; choose a smaller one, or set TMPDIR",
+                      printable(folder.native()));
+  }
   fs::path at = folder;
   std::uint64_t bytes = 0;
   fs::recursive_directory_iterator next;
@@ -85,14 +93,22 @@ Result<ScratchFolder> Sandbox::copy_for(RecordOptions& run) const {
   run.directory = root.path();
   if (!run.environment) run.environment = own_environment();
   set_variable(*run.environment, "PWD", root.path().native());
-  std::error_code ignored;
   if (!run.command.empty() && run.command.front().find('/') != std::string::npos) {
-    std::string& program = run.command.front();
-    const fs::path inside = (root.path() / program).lexically_normal();
-    if (!lies_in(inside, root.path()) || !fs::exists(inside, ignored))
-      program = fs::absolute(program, ignored);
+    run.command.front() = find_program(run.command.front(), root.path());
   }
   return root;
+}
+
+fs::path Sandbox::find_program(const fs::path& name, const fs::path& root) const {
+  std::error_code ignored;
+  const fs::path inside = (root / name).lexically_normal();
+  if (lies_in(inside, root) && fs::exists(inside, ignored)) return name;
+  // A script that works next to itself would change the original.
+  fs::path outside = fs::absolute(name, ignored);
+  const fs::path real = fs::canonical(outside.parent_path(), ignored) / outside.filename();
+  if (!lies_in(real, folder_)) return outside;
+  const fs::path copied = "." / real.lexically_relative(folder_);
+  return fs::exists(root / copied, ignored) ? copied : outside;
 }
 
 Result<> Sandbox::copy(const Entry& entry, const fs::path& root) const {
@@ -114,10 +130,8 @@ Result<> Sandbox::copy(const Entry& entry, const fs::path& root) const {
     if (!error) fs::create_symlink(stays || unresolved ? target : moved, to, error);
   } else if (S_ISFIFO(mode)) {
     if (mkfifo(to.c_str(), S_IRUSR | S_IWUSR) != 0) error.assign(errno, std::generic_category());
-  } else if (S_ISREG(mode) && (mode & S_IXUSR) != 0) {
-    copy_program(from, to, error);
   } else if (S_ISREG(mode)) {
-    fs::copy_file(from, to, error);
+    copy_file(from, to, (mode & S_IXUSR) != 0, error);
   }
   return error ? Result<>{system_failure("copy " + printable(from.native()), error.value())}
                : Result<>{};

@@ -18,7 +18,8 @@ class Sandbox {
                               const std::filesystem::path& left_out);
 
   // Makes `run` start in a new copy. A program that is named by a relative path is the copy's, if
-  // that has it, and otherwise the current folder's. From any thread.
+  // that has it, and otherwise the current folder's. One in the sandbox is never run from there.
+  // From any thread.
   Result<ScratchFolder> copy_for(RecordOptions& run) const;
 
  private:
@@ -27,6 +28,8 @@ class Sandbox {
     struct stat status;
   };
 
+  std::filesystem::path find_program(const std::filesystem::path& name,
+                                     const std::filesystem::path& root) const;
   Result<> copy(const Entry& entry, const std::filesystem::path& root) const;
 
   std::filesystem::path folder_;

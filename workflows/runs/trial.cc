@@ -16,6 +16,7 @@ TrialPlan plan_trial(const CampaignOptions& campaign, std::vector<std::string> c
   return {.record = {.command = std::move(command),
                      .environment = campaign.environment,
                      .timeout = campaign.timeout,
+                     .linger = std::chrono::seconds{1},
                      .max_size = kMostLogBytes,
                      .may_handle_sigsegv = campaign.may_handle_sigsegv},
           .controls = {.detached = true, .stop = campaign.stop}};
@@ -26,6 +27,9 @@ Result<Trial> run_trial(TrialPlan plan) {
   Trial trial;
   RecordOptions& options = plan.record;
   options.on_warning = [&](const std::string& warning) { trial.warnings.push_back(warning); };
+  // A run that merely leaves a daemon behind must not pass for one that hangs.
+  if (options.timeout && options.linger)
+    options.linger = std::min(*options.linger, *options.timeout / 4);
 
   std::optional<ScratchFolder> copy;
   if (plan.sandbox != nullptr) copy = DREC_TRY(plan.sandbox->copy_for(options));

@@ -16,7 +16,7 @@
 namespace drec {
 
 struct TrialPlan {
-  // Its log, descriptors and callbacks are not used. Nor is its directory, with a sandbox.
+  // Its log, descriptors and on_warning are not used. Nor is its directory, with a sandbox.
   RecordOptions record{};
   RecordControls controls{};
   bool is_logged = true;  // False if nobody will want the log, which saves a little more.

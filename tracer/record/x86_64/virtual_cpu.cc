@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <array>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <tuple>
 
@@ -59,7 +60,9 @@ void execute_cpuid(Instruction& cpuid) {
 // A hypervisor takes long to answer, and each program's loader asks the same dozens of times.
 void recall_cpuid(Instruction& cpuid) {
   constexpr std::size_t kMostKept = 4096;
-  thread_local std::map<std::array<std::uint32_t, 3>, std::array<std::uint32_t, 4>> answers;
+  static std::mutex mutex;
+  static std::map<std::array<std::uint32_t, 3>, std::array<std::uint32_t, 4>> answers;
+  const std::lock_guard lock{mutex};
   const int core = sched_getcpu();
   const std::array question{static_cast<std::uint32_t>(core), cpuid.leaf, cpuid.subleaf};
   if (const auto known = answers.find(question); known != answers.end()) {
@@ -70,6 +73,15 @@ void recall_cpuid(Instruction& cpuid) {
   if (sched_getcpu() == core && answers.size() < kMostKept) {
     answers[question] = {cpuid.eax, cpuid.ebx, cpuid.ecx, cpuid.edx};
   }
+}
+
+std::string read_brand() {
+  std::array<unsigned, 13> words{};  // The last one ends the text.
+  for (unsigned part = 0; part < 3; ++part) {
+    unsigned* out = words.data() + 4 * part;
+    __get_cpuid(0x80000002 + part, out, out + 1, out + 2, out + 3);
+  }
+  return reinterpret_cast<const char*>(words.data());
 }
 
 }  // namespace
@@ -90,12 +102,8 @@ void execute_for_guest(Instruction& instruction) {
 }
 
 std::string cpu_brand() {
-  std::array<unsigned, 13> words{};  // The last one ends the text.
-  for (unsigned part = 0; part < 3; ++part) {
-    unsigned* out = words.data() + 4 * part;
-    __get_cpuid(0x80000002 + part, out, out + 1, out + 2, out + 3);
-  }
-  return reinterpret_cast<const char*>(words.data());
+  static const std::string brand = read_brand();
+  return brand;
 }
 
 }  // namespace drec

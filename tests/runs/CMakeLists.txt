@@ -1,0 +1,1 @@
+drec_test_program(runs drec_workflows)
