@@ -1,6 +1,8 @@
 #include "base/process_maps.h"
 
+#include <elf.h>
 #include <sys/mman.h>
+#include <cstring>
 
 #include <sys/sysmacros.h>
 #include <algorithm>
@@ -55,6 +57,16 @@ Result<std::vector<MapsEntry>> read_maps(LiveTid task) {
     entries.push_back(parse_line(take_until(rest, '\n')));
   }
   return entries;
+}
+
+Result<std::uint64_t> read_auxiliary_value(LiveTid task, std::uint64_t type) {
+  const std::string vector = DREC_TRY(read_whole_file(proc_path(task, "auxv")));
+  Elf64_auxv_t entry{};
+  for (std::size_t at = 0; at + sizeof entry <= vector.size(); at += sizeof entry) {
+    std::memcpy(&entry, &vector[at], sizeof entry);
+    if (entry.a_type == type) return std::uint64_t{entry.a_un.a_val};
+  }
+  return std::uint64_t{0};
 }
 
 }  // namespace drec

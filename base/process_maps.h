@@ -27,4 +27,7 @@ std::string proc_path(LiveTid task, std::string_view entry);
 // In order of address.
 Result<std::vector<MapsEntry>> read_maps(LiveTid task);
 
+// From the vector that the kernel gave the program at its start. 0 if that has no such AT_ type.
+Result<std::uint64_t> read_auxiliary_value(LiveTid task, std::uint64_t type);
+
 }  // namespace drec

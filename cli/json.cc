@@ -116,6 +116,8 @@ std::string_view name_of(EventKind kind) {
       return "signal";
     case EventKind::kSwitch:
       return "switch";
+    case EventKind::kAllocation:
+      return "allocation";
     case EventKind::kExit:
       break;
   }
@@ -231,6 +233,7 @@ void append_json_line(std::string& lines, const Event& event) {
   lines += event.result ? fmt::to_string(*event.result) : "null";
   lines += R"(,"position":)";
   lines += event.position ? fmt::format(R"("{:#x}")", *event.position) : "null";
+  if (event.injected) lines += R"(,"injected":true)";
   lines += R"(,"text":)";
   append_ascii_string(lines, event.text);
   lines += "}\n";

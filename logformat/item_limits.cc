@@ -48,6 +48,7 @@ std::size_t variable_size(const Item& item) {
                    std::span{position.witnesses}.size_bytes() +
                    position.changed_pages.size() * kPageWeight;
           },
+          [](const item::FailedAllocation& failed) { return failed.function.size(); },
           [](const item::OpenFile& open) { return open.path.size(); },
           [](const item::WriteFile& write) { return write.bytes.size(); },
           [](const item::Output& output) { return output.bytes.size(); },
@@ -89,6 +90,9 @@ bool has_valid_fields(const Item& item) {
             return calls.count > 0 && calls.count <= calls.records.size();
           },
           [](const item::EnterCall& enter) { return !enter.record.empty(); },
+          [](const item::FailedAllocation& failed) {
+            return failed.function.size() <= item::FailedAllocation::kMaxName;
+          },
           [](const item::Fork& fork) { return raw(fork.copy) < kMaxSubjects; },
           [](const item::LeaveByExec& leave) { return raw(leave.next) < kMaxSubjects; },
           [](const item::Signal& signal) { return is_signal(signal.number); },

@@ -29,6 +29,7 @@ struct Calls {
   bool fast_path = false;  // For statistics alone.
   std::uint64_t chain = 0;
   Bytes records;
+  bool injected = false;  // The result is a fault of drec's making. For people alone.
   bool operator==(const Calls&) const = default;
 };
 
@@ -69,6 +70,15 @@ struct Switch {
   RecordedTid pid{};
   RecordedTid tid{};
   bool operator==(const Switch&) const = default;
+};
+
+// drec makes an allocator fail, at whose entry the task stands. Its new registers follow.
+struct FailedAllocation {
+  static constexpr std::size_t kMaxName = 64;
+
+  std::string function;
+  std::uint64_t size = 0;  // What the guest asked for.
+  bool operator==(const FailedAllocation&) const = default;
 };
 
 // The task runs up to a call, and stays in it while other things happen. That is no event: the call
@@ -304,19 +314,22 @@ struct ExecutionHash {
 
 namespace drec {
 
-using Item = std::variant<
-    item::Calls, item::Instruction, item::Signal, item::Exit, item::After, item::StartProgram,
-    item::LeaveByExec, item::MapMemory, item::UnmapMemory, item::ProtectMemory, item::RemapMemory,
-    item::DiscardMemory, item::WriteMemory, item::CpuidSites, item::SetRegisters,
-    item::SetStackLimit, item::PinToCore, item::OpenFile, item::WriteFile, item::ResizeFile,
-    item::ClearFile, item::CloseFile, item::Output, item::Digest, item::CpuTime, item::Position,
-    item::Switch, item::EnterCall, item::StartTask, item::EndTask, item::Fork, item::ExecutionHash>;
+using Item =
+    std::variant<item::Calls, item::Instruction, item::Signal, item::Exit, item::After,
+                 item::StartProgram, item::LeaveByExec, item::MapMemory, item::UnmapMemory,
+                 item::ProtectMemory, item::RemapMemory, item::DiscardMemory, item::WriteMemory,
+                 item::CpuidSites, item::SetRegisters, item::SetStackLimit, item::PinToCore,
+                 item::OpenFile, item::WriteFile, item::ResizeFile, item::ClearFile,
+                 item::CloseFile, item::Output, item::Digest, item::CpuTime, item::Position,
+                 item::Switch, item::EnterCall, item::StartTask, item::EndTask, item::Fork,
+                 item::ExecutionHash, item::FailedAllocation>;
 
 inline std::uint64_t count_events(const Item& item) {
   if (const auto* calls = std::get_if<item::Calls>(&item)) return calls->count;
   const bool single = std::holds_alternative<item::Instruction>(item) ||
                       std::holds_alternative<item::Signal>(item) ||
                       std::holds_alternative<item::Switch>(item) ||
+                      std::holds_alternative<item::FailedAllocation>(item) ||
                       std::holds_alternative<item::Exit>(item);
   return single ? 1 : 0;
 }

@@ -73,6 +73,7 @@ struct Item {
     endTask @29 :EndTask;
     fork @30 :Fork;
     executionHash @31 :ExecutionHash;
+    failedAllocation @32 :FailedAllocation;
   }
 }
 
@@ -83,6 +84,7 @@ struct Calls {
   fastPath @1 :Bool;
   chain @2 :UInt64;
   records @3 :Data;
+  injected @4 :Bool;
 }
 
 struct Instruction {
@@ -123,6 +125,11 @@ struct Exit {
 struct SwitchTask {
   pid @0 :Int32;
   tid @1 :Int32;
+}
+
+struct FailedAllocation {
+  function @0 :Data;
+  size @1 :UInt64;
 }
 
 struct EnterCall {

@@ -80,7 +80,8 @@ ExtendedRegisters get(schema::ExtendedRegisters::Reader in) {
 }
 
 Item get(schema::Calls::Reader in) {
-  return item::Calls{in.getCount(), in.getFastPath(), in.getChain(), to_bytes(in.getRecords())};
+  return item::Calls{in.getCount(), in.getFastPath(), in.getChain(), to_bytes(in.getRecords()),
+                     in.getInjected()};
 }
 
 std::optional<Item> get(schema::Instruction::Reader in) {
@@ -108,6 +109,10 @@ Item get(schema::Exit::Reader in) {
 
 Item get(schema::SwitchTask::Reader in) {
   return item::Switch{RecordedTid{in.getPid()}, RecordedTid{in.getTid()}};
+}
+
+Item get(schema::FailedAllocation::Reader in) {
+  return item::FailedAllocation{to_text(in.getFunction()), in.getSize()};
 }
 
 Item get(schema::EnterCall::Reader in) {
@@ -279,6 +284,8 @@ std::optional<Item> get(schema::Item::Reader in) {
       return get(in.getDigest());
     case Kind::POSITION:
       return get(in.getPosition());
+    case Kind::FAILED_ALLOCATION:
+      return get(in.getFailedAllocation());
     case Kind::SWITCH_TASK:
       return get(in.getSwitchTask());
     case Kind::ENTER_CALL:

@@ -76,6 +76,7 @@ void put(ItemBuilder item, const item::Calls& in) {
   out.setFastPath(in.fast_path);
   out.setChain(in.chain);
   out.setRecords(as_data(in.records));
+  out.setInjected(in.injected);
 }
 
 void put(ItemBuilder item, const item::Instruction& in) {
@@ -111,6 +112,12 @@ void put(ItemBuilder item, const item::Switch& in) {
   auto out = item.initSwitchTask();
   out.setPid(raw(in.pid));
   out.setTid(raw(in.tid));
+}
+
+void put(ItemBuilder item, const item::FailedAllocation& in) {
+  auto out = item.initFailedAllocation();
+  out.setFunction(as_data(in.function));
+  out.setSize(in.size);
 }
 
 void put(ItemBuilder item, const item::EnterCall& in) {

@@ -21,6 +21,7 @@ class EventLister {
     const std::uint8_t* end = calls.records.data() + calls.records.size();
     RecordReader records{calls.records.data(), end};
     DecodedCall call;
+    event_.injected = calls.injected;
     for (std::uint32_t left = calls.count; left > 0;
          --left, ++event_.number, event_.position.reset()) {
       if (event_.number > filter_.to) return false;
@@ -54,6 +55,13 @@ class EventLister {
     return offer(EventKind::kSwitch, "switch", describe(turn));
   }
 
+  Result<bool> operator()(const item::FailedAllocation& failed) {
+    event_.injected = true;
+    const std::string name = printable(failed.function);
+    return offer(EventKind::kAllocation, name,
+                 fmt::format("{}({} bytes) = out of memory", name, failed.size), -ENOMEM);
+  }
+
   Result<bool> operator()(const auto& /*consequence*/) { return true; }
 
  private:
@@ -62,7 +70,10 @@ class EventLister {
     event_.kind = kind;
     event_.name = std::move(name);
     event_.text = std::move(text);
-    if (event_.position) event_.text += fmt::format(" at position {:#x}", *event_.position);
+    if (event_.position && kind != EventKind::kAllocation) {
+      event_.text += fmt::format(" at position {:#x}", *event_.position);
+    }
+    if (event_.injected) event_.text += " (injected)";
     event_.result = result;
     return visit_(event_);
   }

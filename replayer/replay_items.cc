@@ -143,6 +143,7 @@ Result<Comparison> replay_item(ReplayedSpace& space, const Item& item) {
 
           [&](const item::StartTask& start) { return applied(tasks.start(start, host.task())); },
           [&](const item::Switch& turn) { return applied(tasks.switch_to(turn, host.task())); },
+          [](const item::FailedAllocation&) { return applied(); },
           [&](const item::EndTask& end) {
             tasks.end_task(end.tid);
             return applied();

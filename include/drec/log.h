@@ -52,8 +52,9 @@ enum class EventKind {
   kSyscall,
   kInstruction,
   kSignal,
-  kExit,    ///< Of a whole process. The event's `tid` is its `pid`.
-  kSwitch,  ///< The event's thread takes over from another that shares its memory.
+  kExit,        ///< Of a whole process. The event's `tid` is its `pid`.
+  kSwitch,      ///< The event's thread takes over from another that shares its memory.
+  kAllocation,  ///< A call of malloc or its kin that drec made fail.
 };
 
 struct Event {
@@ -67,7 +68,8 @@ struct Event {
   /// For an event that interrupted the guest's own code, the address of the next instruction.
   /// For a switch, that is in the thread that was interrupted.
   std::optional<std::uint64_t> position;
-  std::string text;  ///< One line of printable ASCII in the manner of strace; it may change.
+  bool injected = false;  ///< The result is a fault that drec gave the guest on purpose.
+  std::string text;       ///< One line of printable ASCII in the manner of strace; it may change.
 };
 
 struct EventFilter {

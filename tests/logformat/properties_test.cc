@@ -56,10 +56,10 @@ item::Position any_position() {
 Item any_item() {
   static_assert(std::variant_size_v<Item> == 32, "add the new kind here");
   const FileId file{any_half()};
-  switch (below(31)) {
+  switch (below(32)) {
     case 0:
       return item::Calls{static_cast<std::uint32_t>(1 + below(9)), any_flag(), any_word(),
-                         noise(9 + below(99))};
+                         noise(9 + below(99)), any_flag()};
     case 1:
       return item::Instruction{static_cast<item::Instruction::Kind>(below(3)),
                                any_address(),
@@ -134,6 +134,8 @@ Item any_item() {
     case 29:
       return item::ExecutionHash{
           static_cast<SlotKind>(below(2)), any_address(), {any_word(), any_word()}};
+    case 30:
+      return item::FailedAllocation{"malloc", any_word()};
     default:
       return item::Digest{any_word(), any_word(), {{any_address(), any_half()}}};
   }

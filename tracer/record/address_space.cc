@@ -39,6 +39,7 @@ void AddressSpace::inherit(const AddressSpace& parent) {
   breakpoints.inherit(parent.breakpoints);
   spare.inherit(parent.spare);
   program_break = parent.program_break;
+  program_entry = parent.program_entry;
   vdso = parent.vdso;
   cpuid_faulting = parent.cpuid_faulting;
   pinned_core = parent.pinned_core;

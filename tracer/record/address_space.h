@@ -69,6 +69,7 @@ class AddressSpace {
   PositionTaker positions;
   SpareMemory spare;
   GuestAddress program_break;
+  GuestAddress program_entry;  // Known only if there may be faults.
   Range vdso;
   bool cpuid_faulting = false;
   std::optional<std::uint32_t> pinned_core;

@@ -10,11 +10,15 @@ namespace drec {
 class LogWriter;
 struct LogHeader;
 
+class FaultPolicy;
+
 struct RecordControls {
   // The guest gets a session of its own, and starts with no signal blocked.
   bool detached = false;
   // Kills the guests.
   std::stop_token stop{};
+  // In place of RecordOptions::inject. See faults/fault_policy.h.
+  FaultPolicy* faults = nullptr;
   // Takes the place of a file at RecordOptions::log. The caller finishes it.
   LogWriter* log = nullptr;
 };

@@ -32,6 +32,8 @@ struct CallPlan {
   std::optional<std::int64_t> answer{};
   // Runs in place of the guest's call, and yields its result.
   std::optional<Call> substitute{};
+  // The result that a fault is to give the guest. A close gives it after it has run.
+  std::optional<std::int64_t> injected{};
   // The answer or the substitute only passes the time. Then the guest makes its call again.
   bool repeats = false;
   bool keeps_turn = false;  // It changes what other tasks see, so it must end under the turn.

@@ -17,6 +17,7 @@
 #include "tracer/record/calls/plans.h"
 #include "tracer/record/domains/shared_files.h"
 #include "tracer/record/domains/turns.h"
+#include "tracer/record/faults/loader.h"
 #include "tracer/record/guest_files.h"
 #include "tracer/record/new_code.h"
 #include "tracer/record/signals/signal_delivery.h"
@@ -159,6 +160,7 @@ Result<> start_program(Recorder& recorder, RecordedTask& task, StoppedTask& stop
   space.log(item::StartProgram{id, id, path, space.cpuid_faulting, arguments_of(task.tid)});
   log_stack_limit(guest);
   for (const MapsEntry& entry : maps) DREC_TRY(log_mapping(guest, entry, registers));
+  if (recorder.controls.faults != nullptr) DREC_TRY(await_program_entry(guest));
   for (const MapsEntry& entry : maps) {
     if (entry.inode != 0) DREC_TRY(prepare_new_code(guest, entry.range, entry.protection));
   }

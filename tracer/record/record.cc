@@ -12,6 +12,7 @@
 #include "tracer/control/launch.h"
 #include "tracer/control/supervisor_thread.h"
 #include "tracer/record/controlled_record.h"
+#include "tracer/record/faults/seeded_faults.h"
 #include "tracer/record/find_program.h"
 #include "tracer/record/log_file.h"
 #include "tracer/record/supervisor.h"
@@ -60,8 +61,12 @@ Recording supervise(Launched& guest, LogWriter& log, const RecordOptions& option
   return recording;
 }
 
-Result<Recording> launch_and_record(const RecordOptions& options, const RecordControls& controls,
+Result<Recording> launch_and_record(const RecordOptions& options, RecordControls controls,
                                     const LaunchOptions& how) {
+  std::optional<SeededFaults> injected;
+  if (controls.faults == nullptr && options.inject != Faults{}) {
+    controls.faults = &injected.emplace(options.inject, Leeway::kPosix, options.seed.value_or(0));
+  }
   Launched guest = DREC_TRY(launch(how));
   // The file itself was checked, but a script's interpreter shows only now.
   if (!is_64_bit(DREC_TRY(guest.task.registers()))) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "tracer/record/domains/turns.h"
+#include "tracer/record/faults/call_faults.h"
 #include "tracer/record/steady/steady_state.h"
 #include "tracer/record/task_state.h"
 
@@ -35,6 +36,7 @@ Recorder::Recorder(LogWriter& writer, const RecordOptions& options, const Record
       outputs(options.descriptors),
       output_order(outputs.are_one_file()) {
   outputs.watch_all(*watched);
+  if (controls.faults != nullptr) supervised_calls.add(calls_wanted_by(*controls.faults));
 }
 
 Recorder::~Recorder() = default;

@@ -49,21 +49,21 @@ item::After Stream::mark() {
 
 void Stream::append_exit(item::Exit exit) {
   const std::lock_guard lock{mutex_};
-  collect_locked();
-  ++unhashed_events_;
-  append_locked(exit);
+  append_unhashed_locked(exit);
 }
 
 void Stream::append_switch(item::Switch next) {
   const std::lock_guard lock{mutex_};
-  collect_locked();
-  ++unhashed_events_;
-  append_locked(next);
-  last_event_after_ = collected_at_;
+  append_unhashed_locked(next);
   if (const LiveTid process{raw(next.pid)}; std::exchange(process_, process) != process) {
     cpu_clock_ = CpuClock{process};
     clock_started_at_ = collected_at_;
   }
+}
+
+void Stream::append_failed_allocation(item::FailedAllocation allocation) {
+  const std::lock_guard lock{mutex_};
+  append_unhashed_locked(std::move(allocation));
 }
 
 void Stream::append_entry(Bytes record, const EventHash& hash) {
@@ -89,6 +89,13 @@ std::uint64_t Stream::advance(const EventHash& hash, std::uint64_t events) {
   collected_.chain = hash.extend(collected_.chain);
   shared_.progress.commit(collected_);
   return collected_.chain;
+}
+
+void Stream::append_unhashed_locked(Item event) {
+  collect_locked();
+  ++unhashed_events_;
+  append_locked(std::move(event));
+  last_event_after_ = collected_at_;
 }
 
 void Stream::append_before_held(Item item) {

@@ -43,6 +43,7 @@ class Stream {
   void append_entry(Bytes record, const EventHash& hash);
   void append_position(item::Position position);
   void append_switch(item::Switch next);
+  void append_failed_allocation(item::FailedAllocation allocation);
 
   void append_consequence(Item consequence);
   // What drec does to prepare a call belongs behind that call's record: a replay must first run up
@@ -53,6 +54,7 @@ class Stream {
 
  private:
   std::uint64_t advance(const EventHash& hash, std::uint64_t events);
+  void append_unhashed_locked(Item event);
   void append_before_held(Item item);
   void append_locked(Item item);
   void collect_locked();

@@ -10,6 +10,7 @@
 #include "tracer/record/domains/priority_futexes.h"
 #include "tracer/record/domains/sleeping_calls.h"
 #include "tracer/record/domains/turns.h"
+#include "tracer/record/faults/call_faults.h"
 #include "tracer/record/guest_filters/verdicts.h"
 #include "tracer/record/interruptions/continuation.h"
 #include "tracer/record/remote_sink.h"
@@ -102,7 +103,8 @@ Result<> plan(StoppedGuest& guest, InCall& call) {
     return {};
   }
   guest.task.times_passed = 0;
-  return {};
+  FaultPolicy* const faults = guest.recorder.controls.faults;
+  return faults != nullptr ? plan_fault(guest, call, *faults) : Result<>{};
 }
 
 Result<> log_call(RecordedTask& task, InCall& call, std::int64_t result) {
@@ -117,7 +119,10 @@ Result<> log_call(RecordedTask& task, InCall& call, std::int64_t result) {
     return failure("the guest gave {} more buffers than drec can log, which is about 200,000",
                    call_name(call.record.head.call.number));
   }
-  space.stream.append_event(item::Calls{.count = 1, .records = std::move(record)}, hash);
+  space.stream.append_event(
+      item::Calls{
+          .count = 1, .records = std::move(record), .injected = result == call.plan.injected},
+      hash);
   for (const Range& range : sink.large_writes()) space.log_memory(range);
   return {};
 }
@@ -139,6 +144,8 @@ Result<> log_call_and_consequences(StoppedGuest& guest, InCall& call, std::int64
 Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
   guest.task.activity = InGuest{};
   guest.space.stream.reclaim_buffer();
+  if (call.row->handling == Handling::kClose && result == 0)
+    result = call.plan.injected.value_or(0);
   if (guest.task.steady) result = steady_result(guest, call, result);
   regain_output(guest, call);  // Its bytes are out, so it cannot wait.
   const Result<> logged = log_call_and_consequences(guest, call, result);

@@ -18,24 +18,9 @@ namespace {
 
 using Kind = rows::PartialResult::Kind;
 
-int descriptor_of(const InCall& call) {
-  return written_descriptor(call.row->handling, call.planned())
-      .value_or(static_cast<int>(call.planned().args[0]));
-}
-
 struct stat file_status(const StoppedGuest& guest, const InCall& call) {
   using Status = struct stat;
   return GuestDescriptor{guest.task.tid, descriptor_of(call)}.status().value_or(Status{});
-}
-
-// Zero if the socket has none. The guest asks, since a container lets drec copy no descriptor.
-Result<int> socket_option(StoppedGuest& guest, int socket, int name) {
-  const socklen_t size = sizeof(int);
-  const GuestAddress size_address = guest.space.runtime.place_in_scratch(bytes_of(size));
-  const GuestAddress out = size_address + sizeof size;
-  const std::int64_t failed = DREC_TRY(
-      Injector{guest.stopped}.attempt(SYS_getsockopt, socket, SOL_SOCKET, name, out, size_address));
-  return failed != 0 ? 0 : guest.space.memory.read<int>(out).value_or(0);
 }
 
 Result<std::optional<termios>> terminal_settings(StoppedGuest& guest, int descriptor) {
@@ -115,6 +100,21 @@ Result<std::uint64_t> awaited_count(StoppedGuest& guest, const InCall& call,
       break;
   }
   return 0;
+}
+
+int descriptor_of(const InCall& call) {
+  return written_descriptor(call.row->handling, call.planned())
+      .value_or(static_cast<int>(call.planned().args[0]));
+}
+
+// The guest asks, since a container lets drec copy no descriptor.
+Result<int> socket_option(StoppedGuest& guest, int socket, int name) {
+  const socklen_t size = sizeof(int);
+  const GuestAddress size_address = guest.space.runtime.place_in_scratch(bytes_of(size));
+  const GuestAddress out = size_address + sizeof size;
+  const std::int64_t failed = DREC_TRY(
+      Injector{guest.stopped}.attempt(SYS_getsockopt, socket, SOL_SOCKET, name, out, size_address));
+  return failed != 0 ? 0 : guest.space.memory.read<int>(out).value_or(0);
 }
 
 Result<bool> is_on_stream_socket(StoppedGuest& guest, const InCall& call) {

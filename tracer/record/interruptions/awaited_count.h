@@ -11,13 +11,17 @@ namespace drec {
 Result<std::uint64_t> awaited_count(StoppedGuest& guest, const InCall& call,
                                     std::uint64_t requested);
 
-// Makes the task run a call of drec's.
+// The one that the call writes to, or else reads from.
+int descriptor_of(const InCall& call);
+
+// These two make the task run a call of drec's. An option that the socket lacks is 0.
+Result<int> socket_option(StoppedGuest& guest, int socket, int name);
 Result<bool> is_on_stream_socket(StoppedGuest& guest, const InCall& call);
 
 // The MSG_* or SPLICE_F_* flags of a call with a partial result.
 std::uint32_t transfer_flags(const InCall& call);
 
-// Of the file that the call writes to, or else reads from: S_IFSOCK and so on.
+// Of that descriptor's file: S_IFSOCK and so on.
 mode_t file_type(const StoppedGuest& guest, const InCall& call);
 
 }  // namespace drec

@@ -33,16 +33,6 @@ bool can_go_on(Handling handling) {
          handling != Handling::kNewTask;
 }
 
-std::optional<SignalSet> temporary_mask(const StoppedGuest& guest, const InCall& call) {
-  const rows::TemporaryMask& mask = call.row->mask;
-  if (mask.argument == rows::kNoArgument) return std::nullopt;
-  GuestAddress address{call.planned().args[mask.argument]};
-  if (mask.is_indirect && !address.is_null()) {
-    address = guest.space.memory.read<GuestAddress>(address).value_or(GuestAddress{});
-  }
-  return address.is_null() ? std::nullopt : guest.space.memory.read<SignalSet>(address);
-}
-
 // The kernel keeps an ignored signal that is blocked. Unblocked, it ends a wait natively too.
 bool unblocked_a_pending_signal(const StoppedGuest& guest, const InCall& call) {
   const SignalSet kept = call.continuation.start.pending_signals & guest.blocked_signals();
@@ -150,6 +140,16 @@ Result<> wait_again(StoppedGuest& guest, InCall& call) {
 }
 
 }  // namespace
+
+std::optional<SignalSet> temporary_mask(const StoppedGuest& guest, const InCall& call) {
+  const rows::TemporaryMask& mask = call.row->mask;
+  if (mask.argument == rows::kNoArgument) return std::nullopt;
+  GuestAddress address{call.planned().args[mask.argument]};
+  if (mask.is_indirect && !address.is_null()) {
+    address = guest.space.memory.read<GuestAddress>(address).value_or(GuestAddress{});
+  }
+  return address.is_null() ? std::nullopt : guest.space.memory.read<SignalSet>(address);
+}
 
 SignalSet ignored_signals(const StoppedGuest& guest) {
   SignalSet ignored = 0;

@@ -39,4 +39,7 @@ CallEnd follow_stop(const StoppedGuest& guest, InCall& call);
 // Before the task leaves the call.
 Result<> restore_own_mask(StoppedGuest& guest, InCall& call);
 
+// The mask that is in force during the call, if it brings its own.
+std::optional<SignalSet> temporary_mask(const StoppedGuest& guest, const InCall& call);
+
 }  // namespace drec

@@ -24,9 +24,13 @@ using rows::Shape;
 using Iovecs = std::vector<KernelIovec>;
 
 // The scratch memory holds a piece's message header, and then its iovecs.
+// Behind them lie those of a first part, from which pieces may in turn be made.
 constexpr std::size_t kIovecsInPiece = 256;
-static_assert(sizeof(KernelMsghdr) + kIovecsInPiece * sizeof(KernelIovec) <=
+constexpr std::size_t kFirstPartOffset = 5120;
+constexpr std::size_t kIovecsInFirstPart = 128;
+static_assert(kFirstPartOffset + sizeof(KernelMsghdr) + kIovecsInFirstPart * sizeof(KernelIovec) <
               sizeof(SharedState::scratch));
+static_assert(sizeof(KernelMsghdr) + kIovecsInPiece * sizeof(KernelIovec) <= kFirstPartOffset);
 
 const rows::Operand& data_of(const InCall& call) { return call.row->operands[0]; }
 
@@ -79,6 +83,12 @@ Iovecs slice(const Iovecs& buffers, std::uint64_t from, std::uint64_t to) {
   return part;
 }
 
+GuestAddress place_iovecs(const StoppedGuest& guest, const Iovecs& iovecs, std::size_t offset) {
+  return guest.place_for_call(
+      {reinterpret_cast<const std::uint8_t*>(iovecs.data()), iovecs.size() * sizeof(KernelIovec)},
+      offset);
+}
+
 // Such a call takes nothing away, so each piece starts at the first byte again.
 bool peeks(const InCall& call) {
   return call.row->partial.kind == Kind::kBytes && !data_of(call).is_payload &&
@@ -104,9 +114,7 @@ std::optional<Call> next_bytes(StoppedGuest& guest, InCall& call, Pieces& pieces
   if (pieces.asked <= (peeks(call) ? pieces.done : 0)) return std::nullopt;
   KernelMsghdr header{};
   header.iovec_count = part.size();
-  header.iovecs = guest.place_for_call(
-      {reinterpret_cast<const std::uint8_t*>(part.data()), part.size() * sizeof(KernelIovec)},
-      sizeof header);
+  header.iovecs = place_iovecs(guest, part, sizeof header);
 
   const rows::Operand& data = data_of(call);
   Call piece = call.planned();
@@ -192,6 +200,30 @@ std::uint64_t requested_count(const StoppedGuest& guest, const InCall& call) {
 bool is_partial(const StoppedGuest& guest, const InCall& call, std::int64_t result) {
   return call.row->partial.kind != Kind::kNone && result > 0 &&
          std::cmp_less(result, requested_count(guest, call));
+}
+
+std::optional<Call> first_part(const StoppedGuest& guest, const InCall& call, std::uint64_t count) {
+  const rows::PartialResult& partial = call.row->partial;
+  const rows::Operand& data = data_of(call);
+  Call part = call.planned();
+  if (partial.kind == Kind::kSpliced || data.shape == Shape::kBuffer) {
+    part.args[partial.kind == Kind::kSpliced ? partial.count_argument : data.extent.argument] =
+        count;
+    return part;
+  }
+  const Iovecs buffers = slice(buffers_of(guest, call), 0, count);
+  if (buffers.size() > kIovecsInFirstPart) return std::nullopt;
+  const GuestAddress placed = place_iovecs(guest, buffers, kFirstPartOffset + sizeof(KernelMsghdr));
+  if (data.shape == Shape::kIovecs) {
+    part.args[data.argument] = placed.value();
+    part.args[data.extent.argument] = buffers.size();
+    return part;
+  }
+  KernelMsghdr header = read_header(guest, data_address(call));
+  header.iovecs = placed;
+  header.iovec_count = buffers.size();
+  part.args[data.argument] = guest.place_for_call(bytes_of(header), kFirstPartOffset).value();
+  return part;
 }
 
 Result<> plan_pieces(StoppedGuest& guest, InCall& call) {

@@ -1,6 +1,7 @@
 #include "tracer/record/perturb/breakpoint_stops.h"
 
 #include "base/error.h"
+#include "tracer/record/faults/allocators.h"
 #include "tracer/record/perturb/x86_64/breakpoint_instruction.h"
 #include "tracer/record/signals/signal_hold.h"
 
@@ -28,6 +29,12 @@ Result<int> handle_breakpoint(StoppedGuest& guest) {
       break;
 
     case Breakpoint::Use::kAllocation:
+      DREC_TRY(offer_allocation(guest, breakpoint.label));
+      break;
+
+    case Breakpoint::Use::kProgramEntry:
+      DREC_TRY(guest.space.breakpoints.remove({address, 1}));
+      DREC_TRY(watch_allocators(guest));
       break;
   }
   return 0;

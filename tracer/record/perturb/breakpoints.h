@@ -14,7 +14,7 @@
 namespace drec {
 
 struct Breakpoint {
-  enum class Use : std::uint8_t { kChaos, kAllocation };
+  enum class Use : std::uint8_t { kChaos, kAllocation, kProgramEntry };
 
   Use use = Use::kChaos;
   std::uint64_t label = 0;  // Whatever its user needs to know of the place.

@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 
 #include <cstdlib>
-#include <cstring>
 
 #include "base/error.h"
 #include "base/process_maps.h"
@@ -26,15 +25,9 @@ bool has_fixed_layout(LiveTid task) {
 // The C library makes its stack canary and its pointer guard of them.
 Result<> fix_first_random_bytes(const StoppedGuest& guest) {
   constexpr std::size_t kCount = 16;
-  const std::string vector = DREC_TRY(read_whole_file(proc_path(guest.task.tid, "auxv")));
-  for (std::size_t at = 0; at + sizeof(Elf64_auxv_t) <= vector.size(); at += sizeof(Elf64_auxv_t)) {
-    Elf64_auxv_t entry{};
-    std::memcpy(&entry, &vector[at], sizeof entry);
-    if (entry.a_type != AT_RANDOM) continue;
-    return guest.space.memory.write(GuestAddress{entry.a_un.a_val},
-                                    guest.task.steady->random.take(kCount));
-  }
-  return {};
+  const GuestAddress bytes{DREC_TRY(read_auxiliary_value(guest.task.tid, AT_RANDOM))};
+  if (bytes.is_null()) return {};
+  return guest.space.memory.write(bytes, guest.task.steady->random.take(kCount));
 }
 
 }  // namespace
