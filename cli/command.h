@@ -93,6 +93,7 @@ Command dump_command();
 Command report_command();
 Command diff_command();
 Command hash_command();
+Command explore_command();
 Command cc_command();
 Command debug_command();
 

@@ -51,10 +51,7 @@ class GuestOutput {
     return write_error_ == 0 && (!stdout_ || std::fflush(stdout_.get()) == 0);
   }
 
-  std::string last_complaint() const {
-    const std::string lines = complaint_.substr(0, complaint_.find_last_not_of('\n') + 1);
-    return lines.substr(lines.rfind('\n') + 1);
-  }
+  std::string last_complaint() const { return std::string{last_line_of(complaint_)}; }
 
  private:
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stdout_{nullptr, std::fclose};

@@ -80,6 +80,11 @@ std::string describe_command(const std::vector<std::string>& words) {
   return text;
 }
 
+std::string_view last_line_of(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of('\n') + 1);
+  return text.substr(text.rfind('\n') + 1);
+}
+
 std::string describe_signal(int number) {
   if (const char* name = sigabbrev_np(number)) return fmt::format("SIG{}", name);
   return fmt::format("signal {}", number);

@@ -22,6 +22,9 @@ std::string shell_quoted(std::string_view bytes);
 // Harmless, and as a shell would take it.
 std::string describe_command(const std::vector<std::string>& words);
 
+// The last one that is not empty, without its end.
+std::string_view last_line_of(std::string_view text);
+
 // "SIGTERM", "signal 40".
 std::string describe_signal(int number);
 

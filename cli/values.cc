@@ -153,6 +153,18 @@ Result<Faults> parse_faults(std::string_view text) {
   return faults;
 }
 
+Result<unsigned> parse_depth(std::string_view text) {
+  const auto depth = parse_integer<unsigned>(text);
+  if (!depth || *depth == 0) return bad_value(text, "a number of faults above 0");
+  return *depth;
+}
+
+Result<int> parse_exit_status(std::string_view text) {
+  const auto status = parse_integer<std::uint8_t>(text);
+  if (!status) return bad_value(text, "an exit status from 0 to 255");
+  return int{*status};
+}
+
 Result<int> parse_pid(std::string_view text) {
   const auto pid = parse_integer<int>(text);
   if (!pid || *pid <= 0) return bad_value(text, "a process id");

@@ -28,6 +28,8 @@ Result<unsigned> parse_jobs(std::string_view text);
 Result<Shard> parse_shard(std::string_view text);  // "2/3"
 Result<std::uint64_t> parse_seed(std::string_view text);
 Result<Faults> parse_faults(std::string_view text);  // "eintr,alloc"
+Result<unsigned> parse_depth(std::string_view text);
+Result<int> parse_exit_status(std::string_view text);
 Result<int> parse_pid(std::string_view text);
 Result<std::uint16_t> parse_port(std::string_view text);
 Result<std::filesystem::path> parse_path(std::string_view text);

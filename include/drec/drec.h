@@ -7,6 +7,7 @@
 #include "drec/debug.h"
 #include "drec/diff.h"
 #include "drec/ending.h"
+#include "drec/explore.h"
 #include "drec/hash.h"
 #include "drec/log.h"
 #include "drec/record.h"
