@@ -50,6 +50,12 @@ void ClosingTime::note_first_process_ended() {
   next_question_ = Clock::now();
 }
 
+void ClosingTime::put_off(Clock::duration time) {
+  if (time_limit_ == kNever) return;
+  if (deadline_ == time_limit_) deadline_ += time;
+  time_limit_ += time;
+}
+
 Clock::time_point ClosingTime::keep(Recorder& recorder, Clock::time_point now) {
   if (next_question_ && now >= *next_question_) {
     next_question_ = now + kBetweenQuestions;

@@ -16,6 +16,8 @@ class ClosingTime {
   explicit ClosingTime(const RecordOptions& options);
 
   void note_first_process_ended();
+  // For time in which drec itself has held the guests back.
+  void put_off(Clock::duration time);
   bool has_timed_out() const { return has_timed_out_; }
 
   // Does what is due. Returns when more will be.

@@ -110,22 +110,24 @@ Result<> CodePatcher::vacate(StoppedTask& task, Range range) {
   return {};
 }
 
-bool CodePatcher::is_in_detour(const Registers& registers) const {
-  const GuestAddress ip = registers.ip();
+bool CodePatcher::is_in_resolver(GuestAddress address) const {
+  return std::ranges::any_of(resolvers_, [&](Range code) { return code.contains(address); });
+}
+
+bool CodePatcher::is_detour(GuestAddress ip) const {
   const auto holds_ip = [&](const StubArea& area) { return area.range.contains(ip); };
   const auto pads_at_ip = [&](const Patch& patch) {
     return patch.originals.size() > 1 && patch.originals.front().address == ip;
   };
-  const auto is_in_resolver = [&](GuestAddress address) {
-    return std::ranges::any_of(resolvers_, [&](Range code) { return code.contains(address); });
-  };
-  if (kRuntimeArea.contains(ip) || std::ranges::any_of(stub_areas_, holds_ip) ||
-      std::ranges::any_of(patches_, pads_at_ip) || is_in_resolver(ip)) {
-    return true;
-  }
+  return kRuntimeArea.contains(ip) || std::ranges::any_of(stub_areas_, holds_ip) ||
+         std::ranges::any_of(patches_, pads_at_ip) || is_in_resolver(ip);
+}
+
+bool CodePatcher::is_in_detour(const Registers& registers) const {
+  if (is_detour(registers.ip())) return true;
   std::array<GuestAddress, 256> stack{};  // Looking a symbol up takes less than half of this.
   if (!resolvers_.empty()) space_.memory.read_some(registers.sp(), mutable_bytes_of(stack));
-  return std::ranges::any_of(stack, is_in_resolver);
+  return std::ranges::any_of(stack, [&](GuestAddress word) { return is_in_resolver(word); });
 }
 
 std::optional<CodePatcher::Place> CodePatcher::find_patchable(GuestAddress address) {

@@ -37,8 +37,10 @@ class CodePatcher {
   // Takes drec's patches, stubs and breakpoints out of a range that the guest is about to change.
   Result<> vacate(StoppedTask& task, Range range);
 
-  // Whether the task is at an address that it would not have natively, or in the middle of a lazy
-  // binding, when its stack holds bytes that a replay may not have.
+  // Whether no task would run there natively, or only in a lazy binding.
+  bool is_detour(GuestAddress ip) const;
+  // Whether the task is at such an address, or may be in the middle of a lazy binding, when its
+  // stack holds bytes that a replay may not have.
   bool is_in_detour(const Registers& registers) const;
 
  private:
@@ -61,6 +63,7 @@ class CodePatcher {
     std::uint64_t offset;
   };
 
+  bool is_in_resolver(GuestAddress address) const;
   std::optional<Place> find_patchable(GuestAddress address);
   bool is_untouched(const Place& place, std::uint64_t offset, std::uint64_t size) const;
   Result<bool> replace_previous_instruction(StoppedTask& task, const Place& place);

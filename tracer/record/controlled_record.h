@@ -7,6 +7,7 @@
 
 namespace drec {
 
+struct ChaosRun;
 class LogWriter;
 struct LogHeader;
 
@@ -21,6 +22,8 @@ struct RecordControls {
   FaultPolicy* faults = nullptr;
   // Takes the place of a file at RecordOptions::log. The caller finishes it.
   LogWriter* log = nullptr;
+  // Takes the place of RecordOptions::chaos. See chaos/chaos_run.h.
+  ChaosRun* chaos = nullptr;
 };
 
 LogHeader header_for(const RecordOptions& options);

@@ -6,6 +6,7 @@
 #include "tracer/control/code/x86_64/generated_code.h"
 #include "tracer/control/page_cache.h"
 #include "tracer/control/x86_64/traps.h"
+#include "tracer/record/chaos/planting.h"
 #include "tracer/record/faults/allocators.h"
 
 namespace drec {
@@ -44,7 +45,7 @@ Result<> prepare_elf_code(StoppedGuest& guest, const FileMapping& mapping, Mappe
     DREC_TRY(space.patcher.patch_resolver(guest.stopped, mapping.address_of(offset)));
   }
   DREC_TRY(watch_allocators_in(guest, mapping));
-  return {};
+  return guest.task.chaos ? plant_in_new_code(guest, mapping) : Result<>{};
 }
 
 bool holds_cpuid_bytes(const RemoteMemory& memory, Range range) {

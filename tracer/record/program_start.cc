@@ -15,6 +15,7 @@
 #include "tracer/control/x86_64/call_filter.h"
 #include "tracer/control/x86_64/traps.h"
 #include "tracer/record/calls/plans.h"
+#include "tracer/record/chaos/chaos.h"
 #include "tracer/record/domains/shared_files.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/faults/loader.h"
@@ -146,6 +147,7 @@ Result<> start_program(Recorder& recorder, RecordedTask& task, StoppedTask& stop
   AddressSpace& space = begin_space(recorder, task, std::move(memory), std::move(runtime), nullptr);
   task.descriptors = std::make_shared<DescriptorTable>(outputs_still_open(task));
   task.signal_actions->follow_exec();
+  if (recorder.chaos) begin_program_in_chaos(task);
   begin_turn(task);
   recorder.cores.unpin(task.tid);
   recorder.cores.share(task.tid, space.domain.get());  // Starting a program is nothing but stops.
@@ -164,6 +166,7 @@ Result<> start_program(Recorder& recorder, RecordedTask& task, StoppedTask& stop
   for (const MapsEntry& entry : maps) {
     if (entry.inode != 0) DREC_TRY(prepare_new_code(guest, entry.range, entry.protection));
   }
+  if (task.chaos) DREC_TRY(perturb_program(guest));
   DREC_TRY(log_new_context(guest, registers));
   DREC_TRY(claim_mapped_files(guest, {{}, UINT64_MAX}));
   task.activity = InGuest{};

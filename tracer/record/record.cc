@@ -11,6 +11,7 @@
 #include "drec/drec.h"
 #include "tracer/control/launch.h"
 #include "tracer/control/supervisor_thread.h"
+#include "tracer/record/chaos/chaos.h"
 #include "tracer/record/controlled_record.h"
 #include "tracer/record/faults/seeded_faults.h"
 #include "tracer/record/find_program.h"
@@ -107,6 +108,7 @@ Result<Recording> record(const RecordOptions& options) { return record(options, 
 
 Result<Recording> record(const RecordOptions& options, const RecordControls& controls) {
   DREC_TRY(check(options));
+  const RecordOptions seeded = with_seed(options);
   LaunchOptions how;
   how.environment = options.environment ? *options.environment : own_environment();
   Program program = DREC_TRY(find_program(options, how.environment));
@@ -115,11 +117,11 @@ Result<Recording> record(const RecordOptions& options, const RecordControls& con
   how.directory = options.directory;
   how.descriptors = options.descriptors;
   how.follows_tree = true;
-  how.fixes_layout = options.steady;
+  how.fixes_layout = options.steady || has_own_layout(seeded, controls);
   how.detached = controls.detached;
   if (!controls.detached) pthread_sigmask(SIG_SETMASK, nullptr, &how.blocked_signals);
   return run_on_supervisor_thread<Recording>(
-      [&] { return launch_and_record(with_seed(options), controls, how); });
+      [&] { return launch_and_record(seeded, controls, how); });
 }
 
 }  // namespace drec

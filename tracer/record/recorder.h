@@ -23,6 +23,7 @@
 
 namespace drec {
 
+struct Chaos;
 struct SteadyRecording;
 
 // The supervisor changes it, and the ticker looks at it.
@@ -56,6 +57,7 @@ struct Recorder {
   const std::function<void(int signal)> on_stop;
   const LiveTid first_process;
   const std::unique_ptr<SteadyRecording> steady;  // Null unless that was asked for.
+  std::shared_ptr<Chaos> chaos;                   // Likewise.
   Warnings warnings;
   MappedFiles files;
   Outsiders outsiders{warnings};

@@ -4,6 +4,8 @@
 #include "base/overloaded.h"
 #include "base/x86_64/own_traps.h"
 #include "tracer/control/pending_signals.h"
+#include "tracer/record/chaos/chaos.h"
+#include "tracer/record/chaos/pause_start.h"
 #include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/preemption.h"
 #include "tracer/record/domains/priority_futexes.h"
@@ -110,12 +112,13 @@ Result<> resume_or_yield(StoppedGuest& guest, int signal) {
   RecordedTask& task = guest.task;
   Domain& domain = *guest.space.domain;
   const auto* call = std::get_if<InCall>(&task.activity);
+  const bool gives_way = task.chaos && DREC_TRY(steer(guest, signal));
   const bool at_rest = signal == 0 && DREC_TRY(is_at_rest(guest));
   if (at_rest || task.held || !std::holds_alternative<InGuest>(task.activity))
     task.preemption.reset();
   if ((at_rest || call != nullptr) && std::exchange(task.owes_group_stop, false)) task.interrupt();
 
-  if (at_rest && must_yield(domain)) {
+  if (at_rest && (gives_way || must_yield(domain))) {
     DREC_TRY(end_respite(guest));
     end_turn(guest.recorder, domain);
     wait_for_turn(guest.recorder, task, {std::move(guest.stopped)});
@@ -163,6 +166,7 @@ Result<> go_on(Recorder& recorder, RecordedTask& task, StoppedTask& stopped,
 
   StoppedGuest guest{recorder, task, *task.space, stopped};
   DREC_TRY(guest.space.breakpoints.put_back());
+  if (task.chaos) complete_torn_store(guest);
   int signal = 0;
   if (stop) task.note_stop(*stop);
   if (stop && !is_starting) {

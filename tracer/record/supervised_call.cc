@@ -6,6 +6,7 @@
 #include "syscalls/describe.h"
 #include "syscalls/table.h"
 #include "tracer/record/calls/plans.h"
+#include "tracer/record/chaos/call_points.h"
 #include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/priority_futexes.h"
 #include "tracer/record/domains/sleeping_calls.h"
@@ -95,9 +96,14 @@ Result<> plan(StoppedGuest& guest, InCall& call) {
     call.plan = *std::move(denied);
     return {};
   }
+  if (guest.task.chaos && pauses_before(guest, call)) {
+    call.plan = try_again_later();
+    return {};
+  }
   call.plan = DREC_TRY(plan_call(guest, *call.row, call.record.head.call, call.site));
   if (call.plan.repeats) return {};
   if (guest.task.steady) steady_plan(guest, call);
+  if (guest.task.chaos) perturb_plan(guest, call);
   if (call.plan.channel && !take_output(guest.recorder, call)) {
     call.plan = plan_for_busy_output(guest, call);
     return {};
@@ -147,6 +153,7 @@ Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
   if (call.row->handling == Handling::kClose && result == 0)
     result = call.plan.injected.value_or(0);
   if (guest.task.steady) result = steady_result(guest, call, result);
+  if (guest.task.chaos) result = perturb_result(guest, call, result);
   regain_output(guest, call);  // Its bytes are out, so it cannot wait.
   const Result<> logged = log_call_and_consequences(guest, call, result);
   release_output(guest.recorder, guest.space, call);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/ticker.h"
+#include "tracer/record/chaos/chaos.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/signals/signal_hold.h"
 #include "tracer/record/steady/short_transfers.h"
@@ -47,11 +48,13 @@ Supervisor::Supervisor(LogWriter& log, const RecordOptions& options, const Recor
                        Child& child)
     : recorder_(log, options, controls, child.pid()), child_(child), closing_(options) {
   recorder_.serve_others_during = std::bind_front(&Supervisor::serve_others_during, this);
+  begin_chaos(recorder_, options);
 }
 
 Ending Supervisor::run(StoppedTask first) {
   const Result<Ending> ending = supervise(std::move(first));
   if (!ending) abandon_tasks();
+  if (recorder_.chaos) end_chaos(recorder_);
   recorder_.outsiders.take_last_look();
   recorder_.files.warn_about_outside_changes();
   return ending ? *ending : Ending{Ending::Kind::kAborted, 0, ending.error().message};
@@ -194,8 +197,13 @@ Result<> Supervisor::pass_turns() {
 
 Clock::time_point Supervisor::keep_deadlines() {
   const Clock::time_point now = Clock::now();
-  Clock::time_point next =
-      std::min(closing_.keep(recorder_, now), recorder_.outsiders.keep_watch(now));
+  Clock::time_point next = recorder_.outsiders.keep_watch(now);
+  if (recorder_.chaos) {
+    const ChaosNews news = keep_chaos(recorder_, now, ending_ || recorder_.is_closing);
+    closing_.put_off(news.held);
+    next = std::min(next, news.next_look);
+  }
+  next = std::min(next, closing_.keep(recorder_, now));
   if (recorder_.steady) next = std::min(next, keep_patience(recorder_, now));
   for (Domain* domain : recorder_.domains) {
     if (domain->holder == nullptr || domain->is_frozen) continue;

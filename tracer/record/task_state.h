@@ -20,6 +20,7 @@
 
 namespace drec {
 
+struct ChaosTask;
 struct SteadyTask;
 
 // A task is InCall, or in one of these five states.
@@ -110,7 +111,7 @@ struct RecordedTask {
   bool is_stepping() const {
     return held ? held->approach.is_stepping() : preemption && preemption->is_stepping();
   }
-  bool is_to_step() const { return is_stepping() || passing_breakpoint; }
+  bool is_to_step() const { return is_stepping() || passing_breakpoint || steps_to_pause; }
   void interrupt();
   void note_stop(const Stop& stop);
 
@@ -143,6 +144,11 @@ struct RecordedTask {
   std::uint64_t children = 0;
   unsigned thread_number = 0;
   std::optional<GuestAddress> passing_breakpoint{};  // It has stopped there, and is to step over.
+
+  // See chaos/.
+  std::shared_ptr<ChaosTask> chaos{};
+  bool steps_to_pause = false;
+  bool is_paused = false;  // It does not get the turn.
 
   // See turns.h.
   std::optional<Parked> parked{};

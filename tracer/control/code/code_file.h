@@ -10,6 +10,7 @@
 #include "base/bytes.h"
 #include "base/descriptor.h"
 #include "tracer/control/code/named_functions.h"
+#include "tracer/control/code/race_sites.h"
 
 namespace drec {
 
@@ -46,6 +47,12 @@ class CodeFile {
   std::vector<std::uint64_t> padding_near_call(std::uint64_t syscall_offset);
 
   std::vector<NamedFunction> find_functions(std::span<const std::string_view> names) const;
+
+  // The starts of the next `most` functions, from the one that holds `offset` on.
+  std::vector<std::uint64_t> functions_from(std::uint64_t offset, std::size_t most);
+
+  // Of the function that holds this byte.
+  std::vector<RaceSite> race_sites_around(std::uint64_t offset);
 
   // Short at the end of the file.
   Bytes read(std::uint64_t offset, std::size_t size);

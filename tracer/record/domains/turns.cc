@@ -114,7 +114,7 @@ void note_members_changed(Recorder& recorder, Domain& domain) {
 
 void wait_for_turn(Recorder& recorder, RecordedTask& task, Parked parked) {
   Domain& domain = *task.space->domain;
-  if (!task.parked && !task.tracer) domain.ready.push_back(&task);
+  if (!task.parked && !task.tracer && !task.is_paused) domain.ready.push_back(&task);
   task.parked = std::move(parked);
   recorder.unsettled.push_back(domain.shared_from_this());
 }

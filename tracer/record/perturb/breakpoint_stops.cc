@@ -1,6 +1,7 @@
 #include "tracer/record/perturb/breakpoint_stops.h"
 
 #include "base/error.h"
+#include "tracer/record/chaos/code_points.h"
 #include "tracer/record/faults/allocators.h"
 #include "tracer/record/perturb/x86_64/breakpoint_instruction.h"
 #include "tracer/record/signals/signal_hold.h"
@@ -26,6 +27,7 @@ Result<int> handle_breakpoint(StoppedGuest& guest) {
 
   switch (const Breakpoint breakpoint = *guest.space.breakpoints.at(address); breakpoint.use) {
     case Breakpoint::Use::kChaos:
+      DREC_TRY(pass_code_point(guest, registers, breakpoint.label));
       break;
 
     case Breakpoint::Use::kAllocation:

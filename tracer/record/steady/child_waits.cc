@@ -5,8 +5,8 @@
 
 #include <csignal>
 
+#include "tracer/record/clocks/guest_values.h"
 #include "tracer/record/steady/clock_readings.h"
-#include "tracer/record/steady/guest_values.h"
 #include "tracer/record/steady/steady_state.h"
 
 namespace drec {

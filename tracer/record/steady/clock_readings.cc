@@ -6,8 +6,8 @@
 #include <sys/sysinfo.h>
 #include <sys/times.h>
 
-#include "tracer/record/steady/guest_values.h"
-#include "tracer/record/steady/time_values.h"
+#include "tracer/record/clocks/guest_values.h"
+#include "tracer/record/clocks/time_values.h"
 #include "tracer/record/steady/timers.h"
 
 namespace drec {

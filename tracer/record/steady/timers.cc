@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/process_maps.h"
-#include "tracer/record/steady/guest_values.h"
-#include "tracer/record/steady/time_values.h"
+#include "tracer/record/clocks/guest_values.h"
+#include "tracer/record/clocks/time_values.h"
 
 namespace drec {
 namespace {

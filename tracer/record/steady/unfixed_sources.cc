@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "base/text.h"
+#include "tracer/record/clocks/guest_values.h"
 #include "tracer/record/guest_files.h"
-#include "tracer/record/steady/guest_values.h"
 #include "tracer/record/steady/random_calls.h"
 #include "tracer/record/steady/steady_state.h"
 

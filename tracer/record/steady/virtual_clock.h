@@ -1,12 +1,9 @@
 // The time of one process. It passes only by what the process does.
 #pragma once
 
-#include <chrono>
-#include <ctime>
+#include "tracer/record/clocks/time_values.h"
 
 namespace drec {
-
-using Duration = std::chrono::nanoseconds;
 
 bool counts_cpu_time(clockid_t id);
 

@@ -7,6 +7,7 @@
 
 #include "base/dice.h"
 #include "base/error.h"
+#include "tracer/record/chaos/chaos.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/steady/beginnings.h"
 #include "tracer/record/supervised_call.h"
@@ -46,6 +47,7 @@ RecordedTask& add_child(StoppedGuest& guest, LiveTid tid, const CloneRequest& re
   child.guest_filter = parent.guest_filter;
   if (request.has(CLONE_CHILD_CLEARTID)) child.clear_tid = request.child_word;
   if (parent.steady) child.steady = steady_child(guest, tid, request.flags);
+  if (parent.chaos) child.chaos = chaos_child(parent);
   guest.recorder.cores.inherit(parent.tid, tid);
   return add_task(guest.recorder, std::move(child));
 }

@@ -1,6 +1,7 @@
 #include "tracer/record/tasks/membership.h"
 
 #include "base/descriptor_limit.h"
+#include "tracer/record/chaos/chaos.h"
 #include "tracer/record/domains/output_access.h"
 #include "tracer/record/domains/turns.h"
 #include "tracer/record/tasks/guest_tracers.h"
@@ -20,6 +21,7 @@ void remove_task(Recorder& recorder, RecordedTask& task) {
   task.process->threads.erase(&task);
   recorder.cores.forget(task.tid);
   recorder.scheduler->forget(task);
+  if (recorder.chaos) forget_in_chaos(recorder, task);
   recorder.tasks.erase(LiveTid{task.tid});
 }
 

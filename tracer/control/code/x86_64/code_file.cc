@@ -117,6 +117,27 @@ std::vector<NamedFunction> CodeFile::find_functions(std::span<const std::string_
   return find_named_functions(parts_->file, parts_->layout, names);
 }
 
+std::vector<std::uint64_t> CodeFile::functions_from(std::uint64_t offset, std::size_t most) {
+  std::vector<std::uint64_t> starts;
+  for (const LoadedRange& code : parts_->layout.code) {
+    offset = std::max(offset, code.offsets.begin);
+    while (offset < code.offsets.end && starts.size() < most) {
+      const std::optional<Stretch> stretch = parts_->map.stretch_at(offset);
+      if (!stretch || stretch->offsets.end <= offset) break;
+      if (stretch->is_function()) starts.push_back(stretch->offsets.begin);
+      offset = stretch->offsets.end;
+    }
+  }
+  return starts;
+}
+
+std::vector<RaceSite> CodeFile::race_sites_around(std::uint64_t offset) {
+  constexpr std::uint64_t kLargestFunction = 256 << 10;
+  const std::optional<Stretch> stretch = parts_->map.stretch_at(offset);
+  if (!stretch || !stretch->is_function() || stretch->offsets.size() > kLargestFunction) return {};
+  return find_race_sites(parts_->file, *stretch);
+}
+
 Bytes CodeFile::read(std::uint64_t offset, std::size_t size) {
   return parts_->file.read(offset, size);
 }

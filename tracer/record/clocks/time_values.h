@@ -3,11 +3,13 @@
 
 #include <sys/time.h>
 
+#include <chrono>
+#include <ctime>
 #include <optional>
 
-#include "tracer/record/steady/virtual_clock.h"
-
 namespace drec {
+
+using Duration = std::chrono::nanoseconds;
 
 // Nothing for a value that the kernel refuses. A "for ever" is cut to what can still be added to.
 std::optional<Duration> to_duration(const std::timespec& time);

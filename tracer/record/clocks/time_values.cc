@@ -1,4 +1,4 @@
-#include "tracer/record/steady/time_values.h"
+#include "tracer/record/clocks/time_values.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

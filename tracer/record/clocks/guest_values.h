@@ -1,4 +1,4 @@
-// Values that a steady recording exchanges with a call, behind the guest's back.
+// Values that the recorder exchanges with a call, behind the guest's back.
 #pragma once
 
 #include "tracer/record/task_state.h"
@@ -7,8 +7,13 @@ namespace drec {
 
 // Nothing for a null pointer, or a bad one.
 template <typename T>
+std::optional<T> load(const AddressSpace& space, std::uint64_t address) {
+  return address == 0 ? std::nullopt : space.memory.read<T>(GuestAddress{address});
+}
+
+template <typename T>
 std::optional<T> load(const StoppedGuest& guest, std::uint64_t address) {
-  return address == 0 ? std::nullopt : guest.space.memory.read<T>(GuestAddress{address});
+  return load<T>(guest.space, address);
 }
 
 // Over what the kernel has stored there, and before the call's record takes that.

@@ -1,0 +1,137 @@
+#include "tracer/record/chaos/call_points.h"
+
+#include <sys/syscall.h>
+
+#include <algorithm>
+
+#include "syscalls/describe.h"
+#include "tracer/record/chaos/code_files.h"
+#include "tracer/record/chaos/points.h"
+#include "tracer/record/guest_filters/verdicts.h"
+
+namespace drec {
+namespace {
+
+using Numbers = std::initializer_list<std::uint32_t>;
+
+// Nobody else sees them, and they see nobody.
+bool is_private(std::uint32_t number) {
+  const Numbers calls{SYS_brk,
+                      SYS_mmap,
+                      SYS_munmap,
+                      SYS_mprotect,
+                      SYS_mremap,
+                      SYS_madvise,
+                      SYS_arch_prctl,
+                      SYS_set_tid_address,
+                      SYS_set_robust_list,
+                      SYS_rseq,
+                      SYS_prlimit64,
+                      SYS_getrlimit,
+                      SYS_getpid,
+                      SYS_gettid,
+                      SYS_getuid,
+                      SYS_geteuid,
+                      SYS_getgid,
+                      SYS_getegid,
+                      SYS_getrandom,
+                      SYS_getcpu,
+                      SYS_uname,
+                      SYS_sysinfo,
+                      SYS_getcwd,
+                      SYS_sched_getaffinity,
+                      SYS_sigaltstack,
+                      SYS_rt_sigreturn,
+                      SYS_restart_syscall,
+                      SYS_getrusage,
+                      SYS_times};
+  return std::ranges::count(calls, number) != 0 || reads_clock({number});
+}
+
+PauseSite site_of(PauseSite::Kind kind, const StoppedGuest& guest, const InCall& call) {
+  return {.kind = kind,
+          .offset = call.record.head.call.number,
+          .context = context_of(*guest.task.chaos, call.site.registers)};
+}
+
+bool is_point(const StoppedGuest& guest, const InCall& call, Family family) {
+  const Chaos& chaos = *guest.recorder.chaos;
+  if (!chaos.temper.script.watches(family) || !has_points_left(chaos)) return false;
+  const Call& asked = call.record.head.call;
+  if (family == Family::kClocks) return reads_clock(asked);
+  return chaos.has_company && !is_private(asked.number) &&
+         author_at(guest, call.site.registers.ip()) != Author::kLoader;
+}
+
+}  // namespace
+
+void supervise_calls(Recorder& recorder) {
+  const Chaos& chaos = *recorder.chaos;
+  const bool looks = has_points_left(chaos);
+  const bool all = looks && chaos.has_company && chaos.temper.script.watches(Family::kCalls);
+  const bool clocks = looks && chaos.temper.script.watches(Family::kClocks);
+  JudgedCalls calls = chaos.calendar.calls();
+  calls.add(chaos.calls_of_others);
+  for (std::uint32_t number = 0; number <= JudgedCalls::kLast; ++number) {
+    if (sets_timer({number}) || number == SYS_timer_delete ||
+        (looks && number == SYS_sched_yield) || (clocks && reads_clock({number})) ||
+        (all && !is_private(number))) {
+      calls.add(number);
+    }
+  }
+  recorder.supervised_calls = calls;
+}
+
+bool pauses_before(StoppedGuest& guest, const InCall& call) {
+  Chaos& chaos = *guest.recorder.chaos;
+  ChaosTask& task = *guest.task.chaos;
+  const Call& asked = call.record.head.call;
+  if (!chaos.has_company && (call.row->handling == Handling::kNewTask || sets_timer(asked))) {
+    chaos.has_company = true;
+    supervise_calls(guest.recorder);
+    tell_runtime_of_filter(guest.task);
+  }
+  if (!has_points_left(chaos) && !std::exchange(chaos.has_spent_points, true)) {
+    supervise_calls(guest.recorder);
+  }
+  if (chaos.has_spent_points) tell_runtime_of_filter(guest.task);
+  if (!is_point(guest, call, Family::kCalls)) return false;
+
+  const PauseSite site = site_of(PauseSite::Kind::kBeforeCall, guest, call);
+  if (task.repeated_call == site) {
+    task.repeated_call.reset();
+    return false;
+  }
+  if (!pass_point(guest, {.point = {.site = site}}, {call_name(asked.number)})) return false;
+  task.repeated_call = site;
+  return true;
+}
+
+void perturb_plan(const StoppedGuest& guest, InCall& call) {
+  guest.recorder.chaos->calendar.plan(guest, call);
+}
+
+std::int64_t perturb_result(StoppedGuest& guest, const InCall& call, std::int64_t result) {
+  Chaos& chaos = *guest.recorder.chaos;
+  const Call& asked = call.record.head.call;
+  if (call.plan.repeats || is_restart(result)) return result;
+  if (!is_error(result)) chaos.timers.follow(guest, asked, chaos.calendar.shift());
+  if (asked.number == SYS_sched_yield) chaos.scheduler->demote(guest.task);
+
+  const Family family = reads_clock(asked) ? Family::kClocks : Family::kCalls;
+  if (is_point(guest, call, family)) {
+    // Other processes cannot tell most of these from a pause before the next call.
+    const bool is_telling = call.row->handling == Handling::kNewTask || reads_date(asked);
+    const Action action{call_name(asked.number)};
+    pass_point(guest,
+               {.point = {.site = site_of(PauseSite::Kind::kAfterCall, guest, call)},
+                .family = family,
+                .weight = is_telling ? 2 : 0.5,
+                .is_date = reads_date(asked)},
+               action);
+    guest.task.chaos->last_action = action;
+  }
+  return call.plan.answer ? result : chaos.calendar.follow(guest, asked, result);
+}
+
+}  // namespace drec
