@@ -94,6 +94,7 @@ Command report_command();
 Command diff_command();
 Command hash_command();
 Command explore_command();
+Command hunt_command();
 Command cc_command();
 Command debug_command();
 

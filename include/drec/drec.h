@@ -9,6 +9,7 @@
 #include "drec/ending.h"
 #include "drec/explore.h"
 #include "drec/hash.h"
+#include "drec/hunt.h"
 #include "drec/log.h"
 #include "drec/record.h"
 #include "drec/replay.h"
