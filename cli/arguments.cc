@@ -25,6 +25,10 @@ std::string_view usage_of(Operands operands) {
       return "[LOG]";
     case Operands::kLogAndGdbWords:
       return "[LOG] [-- GDB_ARG...]";
+    case Operands::kFolders:
+      return "DIR...";
+    case Operands::kRanges:
+      return "--old CMD --new CMD (--range NAME=LO..HI... | --inputs DIR)";
     case Operands::kTwoLogs:
       break;
   }
@@ -66,6 +70,20 @@ std::size_t count_own_words(const Command& command, std::span<const std::string>
     count += value_follows ? 2 : 1;
   }
   return std::min(count, words.size());
+}
+
+// Gives the options, and moves the words between and behind them to `operands`.
+std::vector<std::string> sift_operands(const Command& command, std::span<const std::string> words,
+                                       std::vector<std::string>& operands) {
+  std::vector<std::string> own;
+  while (!words.empty() && words.front() != "--") {
+    const std::size_t count = count_own_words(command, words);
+    own.insert(own.end(), words.begin(), words.begin() + static_cast<std::ptrdiff_t>(count));
+    if (count == 0) operands.push_back(words.front());
+    words = words.subspan(std::max<std::size_t>(count, 1));
+  }
+  if (!words.empty()) operands.insert(operands.end(), words.begin() + 1, words.end());
+  return own;
 }
 
 void add_option(CLI::App& app, const Option& option) {
@@ -124,6 +142,10 @@ Result<ParsedWords> parse_words(const Command& command, std::span<const std::str
   if (command.operands == Operands::kLogAndGdbWords && separator != words.end()) {
     parsed.arguments.guest.assign(separator + 1, words.end());
     words = {words.begin(), separator};
+  }
+  std::vector<std::string> sifted;
+  if (command.operands == Operands::kFolders || command.operands == Operands::kRanges) {
+    words = sifted = sift_operands(command, words, parsed.arguments.operands);
   }
 
   CLI::App app{command.summary};

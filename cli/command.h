@@ -32,15 +32,16 @@ struct Option {
 
 // What the command line holds besides the command's own options.
 struct Arguments {
-  std::filesystem::path log;        // Unless the operands are a guest or a compiler.
-  std::filesystem::path other_log;  // With Operands::kTwoLogs.
-  std::vector<std::string> guest;   // The words of a guest, of a compiler, or for gdb.
+  std::filesystem::path log;          // Unless the operands are a guest or a compiler.
+  std::filesystem::path other_log;    // With Operands::kTwoLogs.
+  std::vector<std::string> guest;     // The words of a guest, of a compiler, or for gdb.
+  std::vector<std::string> operands;  // Folders, or further ranges.
   bool json = false;
 };
 
 struct Command {
   enum class Role { kStandsInForGuest, kJudges };  // Those that judge take --json.
-  enum class Operands { kGuest, kCompiler, kLog, kTwoLogs, kLogAndGdbWords };
+  enum class Operands { kGuest, kCompiler, kLog, kTwoLogs, kLogAndGdbWords, kFolders, kRanges };
 
   std::string name;
   std::string summary;
@@ -97,5 +98,7 @@ Command explore_command();
 Command hunt_command();
 Command cc_command();
 Command debug_command();
+Command compare_command();
+Command merge_command();
 
 }  // namespace drec::cli

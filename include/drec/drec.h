@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "drec/campaign.h"
+#include "drec/compare.h"
 #include "drec/debug.h"
 #include "drec/diff.h"
 #include "drec/ending.h"
@@ -11,6 +12,7 @@
 #include "drec/hash.h"
 #include "drec/hunt.h"
 #include "drec/log.h"
+#include "drec/merge.h"
 #include "drec/record.h"
 #include "drec/replay.h"
 #include "drec/report.h"

@@ -25,6 +25,9 @@ set_target_properties(cli_random_filters PROPERTIES OUTPUT_NAME random_filters)
 add_executable(cli_report_signals programs/report_signals.c)
 set_target_properties(cli_report_signals PROPERTIES OUTPUT_NAME report_signals)
 
+add_executable(cli_show_self programs/show_self.c)
+set_target_properties(cli_show_self PROPERTIES OUTPUT_NAME show_self)
+
 add_library(cli_signal_extension MODULE programs/signal_extension.c)
 set_target_properties(cli_signal_extension PROPERTIES OUTPUT_NAME signal_extension PREFIX "")
 

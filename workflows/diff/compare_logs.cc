@@ -125,7 +125,7 @@ class Explainer {
 
 }  // namespace
 
-Result<Diff> compare_logs(const Logs& logs, const CompareOptions& options) {
+Result<Diff> compare_logs(const Logs& logs, const LogComparison& options) {
   const bool is_for_hash = options.strictness == Strictness::kAsHashed;
   Histories histories;
   DREC_TRY(run_side_by_side([&](std::size_t side) -> Result<> {

@@ -8,12 +8,12 @@
 
 namespace drec {
 
-struct CompareOptions {
+struct LogComparison {
   bool may_handle_sigsegv = false;
   Strictness strictness = Strictness::kForgiving;
 };
 
 Result<Diff> compare_logs(const std::array<std::filesystem::path, 2>& logs,
-                          const CompareOptions& options);
+                          const LogComparison& options);
 
 }  // namespace drec

@@ -1,0 +1,43 @@
+#include "drec/merge.h"
+
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/comparison_result.h"
+#include "cli/explore_result.h"
+#include "cli/progress.h"
+#include "cli/values.h"
+
+namespace drec::cli {
+namespace {
+
+Result<CampaignResult> merge_with_progress(const MergeOptions& options, Console& console) {
+  const Progress progress{"merging", console};
+  return merge(options);
+}
+
+Result<int> run(MergeOptions options, const Arguments& arguments, Console& console) {
+  options.shards.assign(arguments.operands.begin(), arguments.operands.end());
+  const Result<CampaignResult> merged = merge_with_progress(options, console);
+  if (!merged) return merged.error();
+  return std::visit(
+      [&](const auto& result) { return show_result(result, arguments.json, console); }, *merged);
+}
+
+}  // namespace
+
+Command merge_command() {
+  const auto options = std::make_shared<MergeOptions>();
+  return {
+      .name = "merge",
+      .summary = "Join the shards of a hunt, an exploration, a triage or a comparison",
+      .example = "drec merge shard.1 shard.2 shard.3 -o merged",
+      .operands = Command::Operands::kFolders,
+      .options = {{"-o", "DIR", "Keep logs and results here, not in a new ./drec-COMMAND.N",
+                   store(options->folder, parse_path)}},
+      .run = [options](const Arguments& arguments,
+                       Console& console) { return run(*options, arguments, console); },
+  };
+}
+
+}  // namespace drec::cli

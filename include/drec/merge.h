@@ -1,0 +1,28 @@
+// Joining the shards of a campaign: see docs/cluster.md.
+#pragma once
+
+#include <filesystem>
+#include <variant>
+#include <vector>
+
+#include "drec/compare.h"
+#include "drec/explore.h"
+#include "drec/result.h"
+
+namespace drec {
+
+struct MergeOptions {
+  /// The folders of all shards, in any order. They are only read.
+  std::vector<std::filesystem::path> shards{};
+  /// Gets the logs that the result names. If empty, ./drec-KIND.N with the first free N.
+  std::filesystem::path folder{};
+};
+
+/// Later releases may add alternatives.
+using CampaignResult = std::variant<Comparison, ExploreResult>;
+
+/// What one machine would have found. It runs no program. A shard that is missing, repeated,
+/// unfinished or of another campaign is an error that names it.
+Result<CampaignResult> merge(const MergeOptions& options);
+
+}  // namespace drec

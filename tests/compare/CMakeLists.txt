@@ -1,0 +1,1 @@
+drec_test_program(compare drec_workflows)
