@@ -1,5 +1,7 @@
 """The scripts in examples/ do what they say."""
 
+import shutil
+import unittest
 from pathlib import Path
 
 from harness import DrecTest
@@ -18,3 +20,8 @@ class Examples(DrecTest):
         honest, lazy = output.split("# a worker that skips")
         self.assertEqual(honest.count("same result, same hash\n"), 4)
         self.assertEqual(lazy.count("same result, ANOTHER HASH\n"), 4)
+
+    @unittest.skipUnless(shutil.which("parallel"), "needs GNU parallel")
+    def test_shards_under_gnu_parallel_equal_one_whole_run(self):
+        output = self.finish(self.spawn([EXAMPLES / "cluster" / "run", "parallel"]), 0).stdout
+        self.assertIn(b" of 150 inputs differ", output)
