@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <ctime>
 
 #include "base/address.h"
 #include "base/error.h"
@@ -17,12 +16,6 @@ constexpr std::uint64_t kPieceSize = 256 << 10;
 constexpr off_t kSmallestCachedFile = 16 << 10;
 // Short runs always end in a hurry. Without this allowance they would never fill the cache.
 constexpr std::uint64_t kCachedInAHurry = 4 << 20;
-// Timestamps are as coarse as two seconds, so only a later change than that is sure to alter them.
-constexpr time_t kSecondsToSettle = 3;
-
-bool has_settled(const struct stat& status) {
-  return status.st_ctim.tv_sec + kSecondsToSettle <= std::time(nullptr);
-}
 
 bool is_elf(const Descriptor& file) {
   std::array<std::uint8_t, SELFMAG> magic{};
@@ -66,7 +59,7 @@ bool is_likely_to_last(const Descriptor& file) {
 
 Result<FileEmbedder::Progress> FileEmbedder::step(const FileToEmbed& file, Effort effort) {
   if (!pass_) {
-    if (const auto known = unchanging_.find(identity_of(file.status)); known != unchanging_.end()) {
+    if (const auto known = unchanging_.find(version_of(file.status)); known != unchanging_.end()) {
       DREC_TRY(write_content(file, known->second));
       return Progress::kEmbedded;
     }
@@ -85,13 +78,6 @@ Result<FileEmbedder::Progress> FileEmbedder::step(const FileToEmbed& file, Effor
   }
   pass_->offset += piece.size();
   return Progress::kUnfinished;
-}
-
-FileEmbedder::Identity FileEmbedder::identity_of(const struct stat& status) {
-  const auto word = [](auto value) { return static_cast<std::uint64_t>(value); };
-  return {word(status.st_dev),         word(status.st_ino),          word(status.st_size),
-          word(status.st_mtim.tv_sec), word(status.st_mtim.tv_nsec), word(status.st_ctim.tv_sec),
-          word(status.st_ctim.tv_nsec)};
 }
 
 void FileEmbedder::begin_pass(const FileToEmbed& file, bool stores) {
@@ -149,7 +135,7 @@ Result<FileEmbedder::Progress> FileEmbedder::end_pass(const FileToEmbed& file) {
   const bool changed = pass_->incomplete || has_changed(file);
   // Stores through a shared mapping need not touch the timestamps, so those of data prove nothing.
   if (!changed && pass_->settled && pass_->public_program) {
-    unchanging_.emplace(identity_of(file.status), content);
+    unchanging_.emplace(version_of(file.status), content);
   }
   pass_.reset();
   DREC_TRY(write_content(file, content));

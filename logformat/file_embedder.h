@@ -3,11 +3,11 @@
 
 #include <sys/stat.h>
 
-#include <array>
 #include <map>
 #include <optional>
 #include <string>
 
+#include "base/file_version.h"
 #include "logformat/chunk_writer.h"
 #include "logformat/compressor.h"
 #include "logformat/content_hash.h"
@@ -38,9 +38,6 @@ class FileEmbedder {
   Result<Progress> step(const FileToEmbed& file, Effort effort);
 
  private:
-  // Device, inode, size, and the two times.
-  using Identity = std::array<std::uint64_t, 7>;
-
   // One reading of a file, front to back.
   struct Pass {
     bool stores = false;  // Otherwise it only finds out whether the log has these bytes already.
@@ -52,7 +49,6 @@ class FileEmbedder {
     Hash128 hash{};
   };
 
-  static Identity identity_of(const struct stat& status);
   void begin_pass(const FileToEmbed& file, bool stores);
   ByteView read_piece(const FileToEmbed& file);
   Payload compress_piece(ByteView piece, Hash128 hash, Effort effort);
@@ -67,7 +63,7 @@ class FileEmbedder {
   std::optional<Pass> pass_;
   std::uint64_t cached_in_a_hurry_ = 0;
   std::map<std::uint64_t, std::map<Hash128, ContentId>> stored_;  // By size, then by hash.
-  std::map<Identity, Content> unchanging_;
+  std::map<FileVersion, Content> unchanging_;
 };
 
 }  // namespace drec::logformat

@@ -94,13 +94,26 @@ OwnTraps::~OwnTraps() {
 
 bool OwnTraps::are_set() { return traps.counter != 0; }
 
+void OwnTraps::expect_stops() {
+  if (!traps.allowed || traps.counter != 0) return;
+  traps.counter = 1;
+  prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
+}
+
+OwnTraps::CounterAccess::CounterAccess() {
+  if (traps.counter != 0) prctl(PR_SET_TSC, PR_TSC_ENABLE);
+}
+
+OwnTraps::CounterAccess::~CounterAccess() {
+  if (traps.counter != 0) prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
+}
+
 void OwnTraps::note_stop(bool guest_traps_cpuid) {
   if (!traps.allowed) return;
   if (traps.counter == 0) {
     traps.stops_since_lift = traps.stops_since_lift + 1;
     if (traps.stops_since_lift < kStopsWorthTraps) return;
-    traps.counter = 1;
-    prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
+    expect_stops();
   }
   if (guest_traps_cpuid != (traps.cpuid != 0)) trap_cpuid(guest_traps_cpuid);
 }

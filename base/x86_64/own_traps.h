@@ -9,6 +9,14 @@ namespace drec {
 // lifts them. Any other SIGSEGV has the effect that the program has asked for.
 class OwnTraps {
  public:
+  // Lets the thread read the time-stamp counter, for less than it costs to lift both traps.
+  struct CounterAccess {
+    CounterAccess();
+    CounterAccess(const CounterAccess&) = delete;
+    CounterAccess& operator=(const CounterAccess&) = delete;
+    ~CounterAccess();
+  };
+
   explicit OwnTraps(bool is_allowed);
   OwnTraps(const OwnTraps&) = delete;
   OwnTraps& operator=(const OwnTraps&) = delete;
@@ -17,6 +25,8 @@ class OwnTraps {
   // These are for the calling thread, which need not have an OwnTraps.
   static bool are_set();
   static void note_stop(bool guest_traps_cpuid);
+  // Many are about to follow, of a guest that traps the counter.
+  static void expect_stops();
   // Due before a callback, and before starting a thread, which would inherit the traps.
   static void lift();
 };

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/process_maps.h"
 #include "base/text.h"
+#include "base/x86_64/own_traps.h"
 #include "tracer/control/injector.h"
 #include "tracer/control/x86_64/call_filter.h"
 #include "tracer/control/x86_64/traps.h"
@@ -45,14 +46,18 @@ Result<> set_traps(StoppedGuest& guest, const std::vector<MapsEntry>& maps) {
   if (wanted != filter) DREC_TRY(install_filter(injector, space.runtime, *wanted));
   filter = wanted;
 
-  space.cpuid_faulting = DREC_TRY(enable_cpuid_faulting(injector));
   space.program_break = GuestAddress{DREC_TRY(injector.require("find the break", SYS_brk, 0))};
-  for (const MapsEntry& entry : maps) {
-    // A kernel may have sealed them. That is harmless, since nothing leads there any more.
-    if (is_kernel_data(entry)) {
-      DREC_TRY(injector.attempt(SYS_munmap, entry.range.start, entry.range.size));
-    }
+  // A kernel may have sealed them. That is harmless, since nothing leads there any more.
+  for (auto entry = maps.begin(); entry != maps.end(); ++entry) {
+    if (!is_kernel_data(*entry)) continue;
+    const GuestAddress start = entry->range.start;
+    while (entry + 1 != maps.end() && is_kernel_data(entry[1]) &&
+           entry[1].range.start == entry->range.end())
+      ++entry;
+    DREC_TRY(injector.attempt(SYS_munmap, start, entry->range.end() - start));
   }
+  // Last, since it makes each switch to the guest dearer until the supervisor does the same.
+  space.cpuid_faulting = DREC_TRY(enable_cpuid_faulting(injector));
   return {};
 }
 
@@ -143,6 +148,7 @@ Result<> start_program(Recorder& recorder, RecordedTask& task, StoppedTask& stop
   }
   RemoteMemory memory = DREC_TRY(RemoteMemory::open(task.tid));
   const std::vector<MapsEntry> maps = DREC_TRY(read_maps(task.tid));
+  OwnTraps::expect_stops();
   GuestRuntime runtime = DREC_TRY(GuestRuntime::load(stopped, memory, RuntimeMode::kRecord));
   AddressSpace& space = begin_space(recorder, task, std::move(memory), std::move(runtime), nullptr);
   task.descriptors = std::make_shared<DescriptorTable>(outputs_still_open(task));

@@ -95,7 +95,8 @@ void record_instruction(StoppedGuest& guest, TrappedInstruction trapped,
       (guest.recorder.guests_set_affinity || guest.space.pinned_core)) {
     guest.recorder.cores.share(guest.task.tid, guest.space.domain.get());
   }
-  execute_for_guest(instruction);
+  const bool is_made_up = guest.task.steady && instruction.kind != item::Instruction::Kind::kCpuid;
+  if (!is_made_up) execute_for_guest(instruction);
   if (guest.task.steady) steady_instruction(guest, instruction);
   guest.space.stream.append_event(instruction, hash_instruction(instruction, registers));
   log_execution_hashes(guest.space, registers);

@@ -87,17 +87,12 @@ std::string read_brand() {
 }  // namespace
 
 void execute_for_guest(Instruction& instruction) {
-  if (instruction.kind != Instruction::Kind::kCpuid) OwnTraps::lift();
-  switch (instruction.kind) {
-    case Instruction::Kind::kRdtsc:
-      asm volatile("rdtsc" : "=a"(instruction.eax), "=d"(instruction.edx));
-      break;
-    case Instruction::Kind::kRdtscp:
-      asm volatile("rdtscp" : "=a"(instruction.eax), "=d"(instruction.edx), "=c"(instruction.ecx));
-      break;
-    case Instruction::Kind::kCpuid:
-      recall_cpuid(instruction);
-      break;
+  if (instruction.kind == Instruction::Kind::kCpuid) return recall_cpuid(instruction);
+  const OwnTraps::CounterAccess access;
+  if (instruction.kind == Instruction::Kind::kRdtsc) {
+    asm volatile("rdtsc" : "=a"(instruction.eax), "=d"(instruction.edx));
+  } else {
+    asm volatile("rdtscp" : "=a"(instruction.eax), "=d"(instruction.edx), "=c"(instruction.ecx));
   }
 }
 

@@ -3,9 +3,9 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
+#include "tracer/control/code/analysis_cache.h"
 #include "tracer/control/code/code_map.h"
 #include "tracer/control/code/elf_layout.h"
 #include "tracer/control/code/file_reader.h"
@@ -35,7 +35,10 @@ CodeRange intersect(CodeRange left, CodeRange right) {
 }  // namespace
 
 struct CodeFile::Parts {
-  Parts(FileReader reader, ElfLayout elf) : file(std::move(reader)), layout(std::move(elf)) {}
+  Parts(FileReader reader, ElfLayout elf, std::shared_ptr<Analysis> analysis)
+      : file(std::move(reader)), layout(std::move(elf)), known(std::move(analysis)) {}
+
+  Findings scan(CodeRange wanted);
 
   // Calls `visit(piece, judge)` over the code in `wanted`. False if the judge gave up.
   template <typename Visit>
@@ -60,16 +63,15 @@ struct CodeFile::Parts {
   FileReader file;
   const ElfLayout layout;
   CodeMap map{file, layout};
-  // By the offset of a call. Every process that maps the file asks again.
-  std::map<std::uint64_t, std::optional<CodeRange>> displaceable{};
-  std::map<std::uint64_t, std::vector<std::uint64_t>> slots{};
+  const std::shared_ptr<Analysis> known;
 };
 
 std::optional<CodeFile> CodeFile::open(const Descriptor& file) {
   FileReader reader{file};
   std::optional<ElfLayout> layout = ElfLayout::read(reader, EM_X86_64);
   if (!layout) return std::nullopt;
-  return CodeFile{std::make_unique<Parts>(std::move(reader), *std::move(layout))};
+  return CodeFile{
+      std::make_unique<Parts>(std::move(reader), *std::move(layout), Analysis::of(file))};
 }
 
 CodeFile::CodeFile(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -78,7 +80,11 @@ CodeFile& CodeFile::operator=(CodeFile&& other) noexcept = default;
 CodeFile::~CodeFile() = default;
 
 CodeFile::Findings CodeFile::scan(std::uint64_t offset, std::uint64_t size) {
-  const CodeRange wanted = parts_->file.clip(offset, size);
+  return parts_->known->scans.recall({offset, size},
+                                     [&] { return parts_->scan(parts_->file.clip(offset, size)); });
+}
+
+CodeFile::Findings CodeFile::Parts::scan(CodeRange wanted) {
   Findings findings;
   const auto visit = [&](const Piece& piece, OpcodeJudge& judge) {
     for (std::size_t at = 0; (at = find_cpuid_or_restore(piece.bytes, at)) < piece.size; ++at) {
@@ -92,15 +98,15 @@ CodeFile::Findings CodeFile::scan(std::uint64_t offset, std::uint64_t size) {
       }
     }
   };
-  if (!parts_->search(wanted, visit)) return {};
+  if (!search(wanted, visit)) return {};
   return findings;
 }
 
 std::optional<CodeFile::DisplacedInstruction> CodeFile::instruction_before_call(
     std::uint64_t syscall_offset) {
-  const auto [known, is_new] = parts_->displaceable.try_emplace(syscall_offset);
-  std::optional<CodeRange>& range = known->second;
-  if (is_new) range = displaceable_before_call(parts_->file, parts_->map, syscall_offset);
+  const std::optional<CodeRange> range = parts_->known->displaceable.recall(syscall_offset, [&] {
+    return displaceable_before_call(parts_->file, parts_->map, syscall_offset);
+  });
   if (!range) return std::nullopt;
   Bytes bytes = read(range->begin, range->size());
   if (bytes.size() != range->size()) return std::nullopt;
@@ -108,9 +114,8 @@ std::optional<CodeFile::DisplacedInstruction> CodeFile::instruction_before_call(
 }
 
 std::vector<std::uint64_t> CodeFile::padding_near_call(std::uint64_t syscall_offset) {
-  const auto [known, is_new] = parts_->slots.try_emplace(syscall_offset);
-  if (is_new) known->second = slots_near_call(parts_->file, parts_->map, syscall_offset);
-  return known->second;
+  return parts_->known->slots.recall(
+      syscall_offset, [&] { return slots_near_call(parts_->file, parts_->map, syscall_offset); });
 }
 
 std::vector<NamedFunction> CodeFile::find_functions(std::span<const std::string_view> names) const {
