@@ -1,14 +1,13 @@
 """What the execution hashes cost, beside the compilers' own coverage flags."""
 
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Iterator, Optional
 
 import table
-from measure import Bench, RunFailed
+from measure import Bench, RunFailed, tool
 from workloads import Job
 
 SOURCES = Path(__file__).resolve().parent / "hashed"
@@ -36,13 +35,6 @@ def variants(drec: Path, compiler: str) -> list[Variant]:
             Variant("edges", edges, [], 1.10),
             Variant("edges, `-fPIC`", edges, ["-fPIC"]),
             Variant("own counters", [], [OWN_EDGE_FLAGS[compiler]])]
-
-
-def tool(*command: str, scratch: Path) -> str:
-    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        raise RunFailed(f"{command[0]} exited with {done.returncode}:\n{done.stderr[-2000:]}")
-    return done.stdout
 
 
 def build(source: Path, driver: str, variant: Variant, name: str, scratch: Path) -> int:

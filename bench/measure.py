@@ -40,6 +40,13 @@ class Round:
     log_bytes: int
 
 
+def tool(*command: str, scratch: Path) -> str:
+    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise RunFailed(f"{command[0]} exited with {done.returncode}:\n{done.stderr[-2000:]}")
+    return done.stdout
+
+
 def watch_peak_memory(process: "subprocess.Popen[bytes]") -> int:
     """The process's own peak resident size. That of wait4 would include its guest's."""
     peak = 0
