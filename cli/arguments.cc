@@ -19,6 +19,8 @@ std::string_view usage_of(Operands operands) {
   switch (operands) {
     case Operands::kGuest:
       return "[--] COMMAND [ARG...]";
+    case Operands::kInputsAndGuest:
+      return "INPUT_DIR [--] COMMAND [ARG...]";
     case Operands::kCompiler:
       return "COMPILER [ARG...]";
     case Operands::kLog:
@@ -130,8 +132,19 @@ Error usage_error(const Command& command, std::string_view what) {
 
 Result<ParsedWords> parse_words(const Command& command, std::span<const std::string> words) {
   ParsedWords parsed;
-  const bool runs_guest =
-      command.operands == Operands::kGuest || command.operands == Operands::kCompiler;
+  std::vector<std::string> without_inputs;
+  if (command.operands == Operands::kInputsAndGuest) {
+    const auto inputs =
+        words.begin() + static_cast<std::ptrdiff_t>(count_own_words(command, words));
+    if (inputs != words.end() && *inputs != "--") parsed.arguments.operands = {*inputs};
+    without_inputs.assign(words.begin(), inputs);
+    without_inputs.insert(without_inputs.end(), inputs + std::ssize(parsed.arguments.operands),
+                          words.end());
+    words = without_inputs;
+  }
+  const bool runs_guest = command.operands == Operands::kGuest ||
+                          command.operands == Operands::kInputsAndGuest ||
+                          command.operands == Operands::kCompiler;
   if (runs_guest) {
     auto guest = words.subspan(count_own_words(command, words));
     words = words.first(words.size() - guest.size());
@@ -164,9 +177,12 @@ Result<ParsedWords> parse_words(const Command& command, std::span<const std::str
   } catch (const CLI::ParseError& error) {
     return usage_error(command, error.what());
   }
+  if (command.operands == Operands::kInputsAndGuest && parsed.arguments.operands.empty()) {
+    return usage_error(command, "name the folder of inputs");
+  }
   if (runs_guest && parsed.arguments.guest.empty()) {
-    return usage_error(command, command.operands == Operands::kGuest ? "name a command to run"
-                                                                     : "name a compiler");
+    return usage_error(command, command.operands == Operands::kCompiler ? "name a compiler"
+                                                                        : "name a command to run");
   }
   if (command.operands == Operands::kTwoLogs && parsed.arguments.other_log.empty()) {
     return usage_error(command, "name two logs");

@@ -41,7 +41,16 @@ struct Arguments {
 
 struct Command {
   enum class Role { kStandsInForGuest, kJudges };  // Those that judge take --json.
-  enum class Operands { kGuest, kCompiler, kLog, kTwoLogs, kLogAndGdbWords, kFolders, kRanges };
+  enum class Operands {
+    kGuest,
+    kCompiler,
+    kLog,
+    kTwoLogs,
+    kLogAndGdbWords,
+    kFolders,
+    kRanges,
+    kInputsAndGuest
+  };
 
   std::string name;
   std::string summary;
@@ -96,6 +105,7 @@ Command diff_command();
 Command hash_command();
 Command explore_command();
 Command hunt_command();
+Command triage_command();
 Command cc_command();
 Command debug_command();
 Command compare_command();

@@ -6,6 +6,7 @@
 #include "cli/comparison_result.h"
 #include "cli/explore_result.h"
 #include "cli/progress.h"
+#include "cli/triage_result.h"
 #include "cli/values.h"
 
 namespace drec::cli {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 #include "cli/command.h"
+#include "cli/debug_folders.h"
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -43,12 +44,6 @@ Result<int> run(const ReportOptions& options, const Arguments& arguments, Consol
 
 Command report_command() {
   const auto options = std::make_shared<ReportOptions>();
-  const auto add_folder = [options](const std::string& value) -> Result<> {
-    const Result<std::filesystem::path> folder = parse_path(value);
-    if (!folder) return folder.error();
-    options->debug_folders.push_back(*folder);
-    return {};
-  };
   return {
       .name = "report",
       .summary = "Show where the guest crashed, hung or exited, with all stacks",
@@ -57,8 +52,7 @@ Command report_command() {
           {
               {"--pid", "P", "Report on process P, not on the one that failed first",
                store(options->pid, parse_pid)},
-              {"--debug-dir", "DIR", "Also look here for separate debug files; may be repeated",
-               add_folder, /*repeats=*/true},
+              debug_folder_option(options->debug_folders),
           },
       .run = [options](const Arguments& arguments,
                        Console& console) { return run(*options, arguments, console); },

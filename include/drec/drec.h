@@ -17,6 +17,7 @@
 #include "drec/replay.h"
 #include "drec/report.h"
 #include "drec/result.h"
+#include "drec/triage.h"
 
 namespace drec {
 

@@ -8,6 +8,7 @@
 #include "drec/compare.h"
 #include "drec/explore.h"
 #include "drec/result.h"
+#include "drec/triage.h"
 
 namespace drec {
 
@@ -19,7 +20,7 @@ struct MergeOptions {
 };
 
 /// Later releases may add alternatives.
-using CampaignResult = std::variant<Comparison, ExploreResult>;
+using CampaignResult = std::variant<Comparison, ExploreResult, Triage>;
 
 /// What one machine would have found. It runs no program. A shard that is missing, repeated,
 /// unfinished or of another campaign is an error that names it.

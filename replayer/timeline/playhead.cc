@@ -257,6 +257,7 @@ Result<> Playhead::run_guest() {
   }
   const bool is_held_back = end.kind == RunEnd::Kind::kAtEvent && event() >= leash_.event_limit &&
                             !is_any_of<item::Signal, item::Position>(*item_);
+  move_.is_at_event = is_held_back;
   move_.is_at_limit =
       is_held_back || (end.kind == RunEnd::Kind::kOutOfTicks && now().ticks >= leash_.tick_limit);
   if (has_moved || (end.kind != RunEnd::Kind::kOutOfTicks && !is_held_back)) {

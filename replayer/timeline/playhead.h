@@ -34,6 +34,7 @@ struct WatchHit {
 
 struct Move {
   bool is_at_limit = false;  // Of ticks or events.
+  bool is_at_event = false;  // The limit is that of events.
   bool had_output = false;
   std::optional<WatchHit> hit{};
 };

@@ -39,7 +39,7 @@ Result<Move> Travel::move(Leash leash) {
 
   const Moment& now = playhead_.now();
   if (move.is_at_limit && leash.tick_limit < asked_limit && now.ticks == leash.tick_limit &&
-      playhead_.event() < leash.event_limit) {
+      !move.is_at_event) {
     move.is_at_limit = false;
     ticks_per_move_ = std::clamp(taken < kTimePerMove ? ticks_per_move_ * 2 : ticks_per_move_ / 2,
                                  kFewestTicksPerMove, kMostTicksPerMove);

@@ -24,25 +24,6 @@ std::optional<std::string_view> line_after(std::string_view text, std::string_vi
   return text.substr(0, text.find('\n'));
 }
 
-// By the runtime's last words, which even a stripped program has.
-std::string explain_abort(std::string_view output) {
-  if (auto type = line_after(output, "terminate called after throwing an instance of '")) {
-    const std::optional<std::string_view> what = line_after(output, "  what():  ");
-    return fmt::format("uncaught exception {}{}{}", type->substr(0, type->rfind('\'')),
-                       what ? ": " : "", what.value_or(""));
-  }
-  if (auto what = line_after(output, "due to uncaught exception of type ")) {
-    return fmt::format("uncaught exception {}", *what);
-  }
-  if (auto condition = line_after(output, ": Assertion `")) {
-    return fmt::format("assertion failed: {}", condition->substr(0, condition->rfind("' failed")));
-  }
-  if (auto condition = line_after(output, "Assertion failed: ")) {
-    return fmt::format("assertion failed: {}", condition->substr(0, condition->rfind(" (")));
-  }
-  return "abort (SIGABRT)";
-}
-
 std::string explain_fault(const TakenSignal& taken) {
   constexpr std::uint64_t kNeverMapped = 0x10000;  // The usual vm.mmap_min_addr.
   const item::Signal& fault = taken.signal;
@@ -129,6 +110,24 @@ Finding explain_ending(const Evidence& evidence, const Report& report) {
 }
 
 }  // namespace
+
+std::string explain_abort(std::string_view output) {
+  if (auto type = line_after(output, "terminate called after throwing an instance of '")) {
+    const std::optional<std::string_view> what = line_after(output, "  what():  ");
+    return fmt::format("uncaught exception {}{}{}", type->substr(0, type->rfind('\'')),
+                       what ? ": " : "", what.value_or(""));
+  }
+  if (auto what = line_after(output, "due to uncaught exception of type ")) {
+    return fmt::format("uncaught exception {}", *what);
+  }
+  if (auto condition = line_after(output, ": Assertion `")) {
+    return fmt::format("assertion failed: {}", condition->substr(0, condition->rfind("' failed")));
+  }
+  if (auto condition = line_after(output, "Assertion failed: ")) {
+    return fmt::format("assertion failed: {}", condition->substr(0, condition->rfind(" (")));
+  }
+  return "abort (SIGABRT)";
+}
 
 void diagnose(const Evidence& evidence, Report& report) {
   const Snapshot* snapshot = evidence.snapshot;

@@ -14,6 +14,9 @@ struct Evidence {
   const SanitizerReport* sanitizer = nullptr;  // Only if that is the failure.
 };
 
+// By the runtime's last words, which even a stripped program has.
+std::string explain_abort(std::string_view output);
+
 // Given the threads, deadlocks and output, sets the cause and what goes with it, and moves the
 // thread that failed to the front.
 void diagnose(const Evidence& evidence, Report& report);

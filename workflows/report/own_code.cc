@@ -36,31 +36,60 @@ bool is_runtime_source(const std::filesystem::path& file) {
 
 // For code without lines. A demangled template begins with the type of its result.
 bool is_runtime_function(std::string_view name) {
+  if (starts_with_any(name, {"operator new", "operator delete"})) return true;
   const std::string_view head = name.substr(0, name.find_first_of("<("));
   name = head.substr(head.rfind(' ') + 1);
   const Texts whole{"abort",  "raise",   "gsignal", "kill",   "exit",    "free",        "malloc",
                     "calloc", "realloc", "memcpy",  "memset", "memmove", "strlen",      "strcpy",
                     "read",   "write",   "syscall", "clone",  "clone3",  "start_thread"};
-  return starts_with_any(name, {"_", "std::", "pthread_", "malloc_"}) ||
+  return starts_with_any(name, {"_", "std::", "pthread_", "malloc_", "fuzzer::"}) ||
          std::ranges::find(whole, name) != whole.end();
 }
 
-bool is_own(const StackFrame& frame) {
+// A function that the program calls, and that does not call the program.
+bool is_sanitizer_entry(std::string_view name) {
+  const auto holds = [&](std::string_view part) { return name.find(part) != name.npos; };
+  return starts_with_any(name, {"__interceptor_", "___interceptor_", "__asan_", "__msan_",
+                                "__tsan_", "__ubsan_", "operator new", "operator delete"}) &&
+         std::ranges::none_of(Texts{"sort", "search", "thread", "iterate", "scandir", "ftw"},
+                              holds);
+}
+
+}  // namespace
+
+bool is_own_code(const StackFrame& frame) {
   if (!frame.module || is_runtime_library(*frame.module)) return false;
   if (frame.file) return !is_runtime_source(*frame.file);
   return !frame.function || !is_runtime_function(*frame.function);
 }
 
-}  // namespace
+// A sanitizer that is linked in has inner functions with any name, or with none.
+std::size_t count_sanitizer_frames(std::span<const StackFrame> stack) {
+  constexpr std::size_t kDeepestEntry = 16;
+  std::size_t first = 0;
+  for (std::size_t index = 0; index < std::min(stack.size(), kDeepestEntry); ++index) {
+    const StackFrame& frame = stack[index];
+    if (frame.line && is_own_code(frame)) break;
+    if (frame.function && is_sanitizer_entry(*frame.function)) first = index + 1;
+  }
+  return first;
+}
+
+std::optional<std::size_t> find_frame_past_runtime(std::span<const StackFrame> stack) {
+  const auto found =
+      std::ranges::find_if(stack.subspan(count_sanitizer_frames(stack)), is_own_code);
+  if (found == stack.end()) return std::nullopt;
+  return found - stack.begin();
+}
 
 std::optional<std::size_t> find_own_frame(std::span<const StackFrame> stack) {
   const auto is_built_here = [](const StackFrame& frame) {
-    return is_own(frame) && !is_installed_library(*frame.module);
+    return is_own_code(frame) && !is_installed_library(*frame.module);
   };
   auto found = std::ranges::find_if(
       stack, [&](const StackFrame& frame) { return frame.line && is_built_here(frame); });
   if (found == stack.end()) found = std::ranges::find_if(stack, is_built_here);
-  if (found == stack.end()) found = std::ranges::find_if(stack, is_own);
+  if (found == stack.end()) found = std::ranges::find_if(stack, is_own_code);
   if (found == stack.end()) return std::nullopt;
   return found - stack.begin();
 }

@@ -8,6 +8,14 @@
 
 namespace drec::reporting {
 
+bool is_own_code(const StackFrame& frame);
+
+// The innermost ones, up to the function of the sanitizer's that was called.
+std::size_t count_sanitizer_frames(std::span<const StackFrame> stack);
+
+// The index of the innermost frame of own code, be it in an installed library or without lines.
+std::optional<std::size_t> find_frame_past_runtime(std::span<const StackFrame> stack);
+
 // The index of the innermost frame, preferring one with a line.
 std::optional<std::size_t> find_own_frame(std::span<const StackFrame> stack);
 

@@ -29,6 +29,17 @@ std::optional<int> child_collected_by(const DecodedCall& call) {
   return pid;
 }
 
+void note_crash_signal(ProcessHistory& process, const item::Signal& signal, std::uint64_t event) {
+  std::optional<ProcessHistory::CrashSignal>& crash = process.crash_signal;
+  const bool is_raised_again = crash && signal.origin != item::Signal::Origin::kFault &&
+                               crash->signal.number == signal.number;
+  if (crash && (crash->open_handlers > 0 || is_raised_again)) {
+    ++crash->open_handlers;
+  } else if (is_crash_signal(signal.number)) {
+    crash = {signal, event, 1};
+  }
+}
+
 class Surveyor {
  public:
   void follow(const StreamItem& next) {
@@ -112,6 +123,7 @@ class Surveyor {
       process.pipes.follow_exec();
       process.open_calls.clear();
       process.ending_thread.reset();
+      process.crash_signal.reset();
       process.is_in_fault = false;
     }
     Stream& stream = streams_[id];
@@ -153,6 +165,7 @@ class Surveyor {
             },
             [&](const item::Signal& signal) {
               process.ending_thread = thread;
+              note_crash_signal(process, signal, next.first_event);
               if (signal.origin != item::Signal::Origin::kFault) return;
               process.is_in_fault = true;
               runs_on();
@@ -181,6 +194,9 @@ class Surveyor {
         process.refused_locks[thread] = GuestAddress{call.args[0]};
       } else if (call.number == SYS_rt_sigreturn) {
         process.is_in_fault = false;
+        if (process.crash_signal && process.crash_signal->open_handlers > 0) {
+          --process.crash_signal->open_handlers;
+        }
       } else if (call.number == SYS_write || call.number == SYS_writev) {
         process.has_complained |= call.args[0] == STDERR_FILENO;
       }

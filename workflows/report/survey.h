@@ -34,6 +34,14 @@ struct ProcessHistory {
   };
   std::optional<Reaping> reaping{};
 
+  // The signal for the crash, rather than one that its handler raised.
+  struct CrashSignal {
+    item::Signal signal;
+    std::uint64_t event;
+    int open_handlers;  // Its own, and those of signals that came within that.
+  };
+  std::optional<CrashSignal> crash_signal{};
+
   std::optional<RecordedTid> ending_thread{};  // It exited, or took the last signal.
   std::map<RecordedTid, Call> open_calls{};    // Those that its threads were in at the end.
   std::map<RecordedTid, GuestAddress> refused_locks{};  // The last futex that gave EDEADLK.

@@ -8,23 +8,11 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/pipe.h"
 #include "base/scratch_file.h"
 #include "base/thread.h"
 
 namespace drec {
-namespace {
-
-struct Pipe {
-  Descriptor from, to;
-};
-
-Result<Pipe> make_pipe() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return system_failure("create a pipe");
-  return Pipe{Descriptor{ends[0]}, Descriptor{ends[1]}};
-}
-
-}  // namespace
 
 // For one run. It reads more input only once the guest's pipe has taken all that there is.
 class RunStreams::Relay {

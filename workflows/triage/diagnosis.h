@@ -1,0 +1,19 @@
+// From the facts of a crash to its cause. docs/triage.md gives the rules.
+#pragma once
+
+#include "workflows/triage/cause.h"
+#include "workflows/triage/evidence.h"
+
+namespace drec::triaging {
+
+struct Diagnosis {
+  Crash crash;
+  Cause cause;
+};
+
+Diagnosis diagnose(const Evidence& evidence, origin::Symbols& symbols);
+
+// What can be told without a replay. Crashes that differ in it seldom have one cause.
+std::string symptom_of(const Run& run, origin::Symbols& symbols);
+
+}  // namespace drec::triaging
