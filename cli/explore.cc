@@ -1,5 +1,6 @@
 #include "drec/explore.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/campaign.h"
@@ -10,9 +11,9 @@ namespace drec::cli {
 namespace {
 
 Result<> accept_status(const std::string& text, ExploreOptions& options) {
-  const Result<int> status = parse_exit_status(text);
-  if (!status) return status.error();
-  options.accepted_statuses.push_back(*status);
+  const Result<std::vector<int>> statuses = parse_exit_statuses(text);
+  if (!statuses) return statuses.error();
+  std::ranges::copy(*statuses, std::back_inserter(options.accepted_statuses));
   return {};
 }
 
@@ -43,7 +44,7 @@ Command explore_command() {
                store(options->faults, parse_faults)},
               {"--depth", "N", "Put up to N faults into one run (1)",
                store(options->depth, parse_depth)},
-              {"--accept-exit", "N", "Status N reports an error cleanly; may be repeated",
+              {"--accept-exit", "N,...", "These statuses report an error cleanly; may be repeated",
                [&own = *options](const std::string& text) { return accept_status(text, own); },
                /*repeats=*/true},
               {"--sandbox", "DIR", "Start each run in a fresh copy of DIR; without it, -j is 1",

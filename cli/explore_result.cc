@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "cli/command.h"
 #include "cli/json_parts.h"
@@ -83,14 +83,14 @@ std::string describe(const ExploreResult& result) {
 }
 
 // Such an ending may well be the command's way to report an error.
-std::optional<int> common_status(const ExploreResult& result) {
-  std::map<int, std::size_t> counts;
+std::set<int> statuses_with_message(const ExploreResult& result) {
+  std::set<int> statuses;
   for (const ExploreFailure& failure : result.failures) {
-    if (failure.ending.kind == Ending::Kind::kExited && ++counts[failure.ending.code] > 1) {
-      return failure.ending.code;
+    if (failure.ending.kind == Ending::Kind::kExited && !failure.last_errors.empty()) {
+      statuses.insert(failure.ending.code);
     }
   }
-  return std::nullopt;
+  return statuses;
 }
 
 void comment_on(const ExploreResult& result, Console& console) {
@@ -105,9 +105,9 @@ void comment_on(const ExploreResult& result, Console& console) {
     console.note(fmt::format("in {} of the runs the command went another way, and missed its fault",
                              result.missed_runs));
   }
-  if (const std::optional<int> status = common_status(result)) {
-    console.note(
-        fmt::format("if status {0} is how it reports an error, add --accept-exit {0}", *status));
+  if (const std::set<int> statuses = statuses_with_message(result); !statuses.empty()) {
+    console.note(fmt::format("if the command reports errors by its status, add --accept-exit {}",
+                             fmt::join(statuses, ",")));
   }
   if (!result.failures.empty()) console.suggest("report", result.failures.front().log);
 }

@@ -73,6 +73,14 @@ std::optional<std::uint64_t> parse_quantity(std::string_view text, std::span<con
   return static_cast<std::uint64_t>(value);
 }
 
+std::vector<std::string_view> split_at_commas(std::string_view text) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1) {
+    parts.push_back(text.substr(start, text.find(',', start) - start));
+  }
+  return parts;
+}
+
 }  // namespace
 
 Result<std::chrono::nanoseconds> parse_duration(std::string_view text) {
@@ -141,14 +149,12 @@ Result<Faults> parse_faults(std::string_view text) {
                                                 {"short-io", &faults.short_io},
                                                 {"errors", &faults.errors},
                                                 {"alloc", &faults.alloc}};
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::string_view name = text.substr(start, text.find(',', start) - start);
+  for (const std::string_view name : split_at_commas(text)) {
     const auto kind = kinds.find(name);
     if (kind == kinds.end()) {
       return bad_value(name, "a kind of fault; choose from eintr,short-io,errors,alloc");
     }
     *kind->second = true;
-    start += name.size() + 1;
   }
   return faults;
 }
@@ -159,10 +165,14 @@ Result<unsigned> parse_depth(std::string_view text) {
   return *depth;
 }
 
-Result<int> parse_exit_status(std::string_view text) {
-  const auto status = parse_integer<std::uint8_t>(text);
-  if (!status) return bad_value(text, "an exit status from 0 to 255");
-  return int{*status};
+Result<std::vector<int>> parse_exit_statuses(std::string_view text) {
+  std::vector<int> statuses;
+  for (const std::string_view part : split_at_commas(text)) {
+    const auto status = parse_integer<std::uint8_t>(part);
+    if (!status) return bad_value(part, "an exit status from 0 to 255");
+    statuses.push_back(*status);
+  }
+  return statuses;
 }
 
 Result<int> parse_pid(std::string_view text) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "drec/campaign.h"
 #include "drec/record.h"
@@ -29,7 +30,7 @@ Result<Shard> parse_shard(std::string_view text);  // "2/3"
 Result<std::uint64_t> parse_seed(std::string_view text);
 Result<Faults> parse_faults(std::string_view text);  // "eintr,alloc"
 Result<unsigned> parse_depth(std::string_view text);
-Result<int> parse_exit_status(std::string_view text);
+Result<std::vector<int>> parse_exit_statuses(std::string_view text);  // "1,2"
 Result<int> parse_pid(std::string_view text);
 Result<std::uint16_t> parse_port(std::string_view text);
 Result<std::filesystem::path> parse_path(std::string_view text);

@@ -82,7 +82,7 @@ class Explore(DrecTest):
         (self.folder / "box").mkdir()
 
     def explore(self, command, *options, status=1):
-        return json.loads(self.drec("explore", "--json", "--sandbox", "box", "--accept-exit", "3",
+        return json.loads(self.drec("explore", "--json", "--sandbox", "box", "--accept-exit", "2,3",
                                     *options, "--", *command, status=status).stdout)
 
     def lines_at_fault(self, mishap, *options):
@@ -124,11 +124,9 @@ class Explore(DrecTest):
                               ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "new"])
 
     def test_one_cause_is_one_failure(self):
-        for mishap in "recurse", "fopen", "child":
+        for mishap in "recurse", "fopen", "child", "semaphore":
             with self.subTest(mishap):
-                lines = self.lines_at_fault(mishap)
-                self.assertEqual({line for [line] in lines}, {marked("mishaps.c", mishap)})
-                self.assertEqual(len(lines), 1)
+                self.assertEqual(self.lines_at_fault(mishap), [[marked("mishaps.c", mishap)]])
 
     def test_a_greater_depth_finds_pairs_and_repeats_nothing(self):
         alone, *pair = (marked("mishaps.c", mark) for mark in ("alone", "first", "second"))

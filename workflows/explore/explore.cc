@@ -112,7 +112,7 @@ class Exploration {
     if (run.has_passed) {
       if (!is_last_depth_) frontier_.note_pass(number, sequence, std::move(run.survey));
     } else if (entry.failure) {
-      add_other_faults(*entry.failure, sequence);
+      add_other_faults(*entry.failure, sequence, run.trial.ending);
     } else {
       entry.failure = DREC_TRY(confirm(suspect, sequence));
     }

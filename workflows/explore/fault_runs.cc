@@ -16,13 +16,13 @@ constexpr int kLimitPerDuration = 10;
 // A survey stops at every allocation, which natively takes a few nanoseconds.
 constexpr int kMostSlowdown = 5000;
 
-std::string describe(const Ending& ending) {
+}  // namespace
+
+std::string describe_end(const Ending& ending) {
   if (ending.kind == Ending::Kind::kTimedOut) return "timed out";
   if (ending.kind == Ending::Kind::kKilled) return "was killed by " + signal_name(ending.code);
   return fmt::format("exited with status {}", ending.code);
 }
-
-}  // namespace
 
 FaultRuns::FaultRuns(const ExploreOptions& options, const Sandbox* sandbox, Herald& herald)
     : options_(options),
@@ -40,7 +40,8 @@ Result<std::vector<Choice>> FaultRuns::begin() {
     return broken(plain, "is broken", is_slow ? "give it more time" : "make it pass first");
   }
   if (plain.trial.ending != Ending{}) {
-    herald_.warn(fmt::format("even without a fault the command {}", describe(plain.trial.ending)));
+    herald_.warn(
+        fmt::format("even without a fault the command {}", describe_end(plain.trial.ending)));
   }
 
   const nanoseconds native = plain.trial.duration;
@@ -74,7 +75,7 @@ Result<> FaultRuns::check_that_it_still_passes() {
   }
   herald_.warn(fmt::format(
       "the command sometimes fails without any fault, so a failure may be chance; once it {}",
-      describe(first.trial.ending)));
+      describe_end(first.trial.ending)));
   return {};
 }
 
@@ -106,8 +107,8 @@ Error FaultRuns::broken(const FaultRun& run, std::string_view how, std::string_v
   said = said.substr(0, said.find_last_not_of('\n') + 1);
   said = said.substr(said.rfind('\n') + 1);
   return failure("{} {}: without any fault it {}{}; {}", printable(options_.command.front()), how,
-                 describe(run.trial.ending), said.empty() ? "" : ", and said " + quoted_text(said),
-                 remedy);
+                 describe_end(run.trial.ending),
+                 said.empty() ? "" : ", and said " + quoted_text(said), remedy);
 }
 
 }  // namespace drec::exploring

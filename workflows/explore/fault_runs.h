@@ -19,6 +19,9 @@ struct FaultRun {
   std::vector<Choice> survey;
 };
 
+// "timed out", "was killed by SIGSEGV"
+std::string describe_end(const Ending& ending);
+
 // A run that the campaign's stop cuts short is an error.
 class FaultRuns {
  public:

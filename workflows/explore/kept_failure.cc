@@ -48,15 +48,17 @@ Result<ExploreFailure> keep_failure(Trial trial, const Choices& choices, const R
   return failure;
 }
 
-void add_other_faults(ExploreFailure& failure, const Choices& choices) {
+void add_other_faults(ExploreFailure& failure, const Choices& choices, const Ending& ending) {
   const auto is_alike = [](const FaultChoice& kept, const Choice* other) {
     return kept.fault == name_of(other->fault) && kept.call == other->call;
   };
   std::string text = describe(choices);
-  if (!std::ranges::equal(failure.choices, choices, is_alike) &&
-      std::ranges::count(failure.other_faults, text) == 0) {
-    failure.other_faults.push_back(std::move(text));
+  if (ending != failure.ending) {
+    text += fmt::format(" (it {})", describe_end(ending));
+  } else if (std::ranges::equal(failure.choices, choices, is_alike)) {
+    return;
   }
+  if (std::ranges::count(failure.other_faults, text) == 0) failure.other_faults.push_back(text);
 }
 
 }  // namespace drec::exploring

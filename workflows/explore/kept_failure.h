@@ -14,6 +14,6 @@ Result<ExploreFailure> keep_failure(Trial trial, const Choices& choices, const R
                                     bool may_handle_sigsegv);
 
 // These choices, at the same places, have also made it fail.
-void add_other_faults(ExploreFailure& failure, const Choices& choices);
+void add_other_faults(ExploreFailure& failure, const Choices& choices, const Ending& ending);
 
 }  // namespace drec::exploring

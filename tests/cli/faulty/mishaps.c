@@ -1,5 +1,8 @@
 // Goes wrong in the way that its argument names. Each line that is marked makes a call at fault.
 #include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +48,26 @@ static void fail_in_child(void) {
   if (status != 0) abort();
 }
 
+static sem_t posted;
+static volatile sig_atomic_t is_to_end;
+
+static void note_request(int number) { is_to_end = number; }
+
+static void* post_late(void* unused) {
+  while (usleep(100 * 1000) != 0) {
+  }
+  sem_post(&posted);
+  return unused;
+}
+
+static void trust_sem_wait(void) {
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = note_request}, NULL);
+  sem_init(&posted, 0, 0);
+  pthread_t poster;
+  if (pthread_create(&poster, NULL, post_late, NULL) != 0) return;
+  if (sem_wait(&posted) != 0) abort();  // semaphore
+}
+
 // It leaves its lock behind if it cannot do its work.
 static void hold_lock(void) {
   if (symlink("nowhere", "lock") != 0) abort();
@@ -61,6 +84,7 @@ int main(int count, char** words) {
   if (strcmp(how, "recurse") == 0) recurse(400);
   if (strcmp(how, "fopen") == 0) trust_fopen();
   if (strcmp(how, "child") == 0) fail_in_child();
+  if (strcmp(how, "semaphore") == 0) trust_sem_wait();
   if (strcmp(how, "lock") == 0) hold_lock();
   return 0;
 }

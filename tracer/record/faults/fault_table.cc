@@ -1,6 +1,7 @@
 #include "tracer/record/faults/fault_table.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -49,6 +50,8 @@ constexpr FaultRule waits_to_read(std::uint32_t number) {
 constexpr FaultRule sleeps(std::uint32_t number) {
   return {.number = number, .interrupted = Interrupted::kByAnyHandler};
 }
+
+constexpr auto kFutexCommand = static_cast<std::uint32_t>(FUTEX_CMD_MASK);
 
 constexpr FaultRule kRules[] = {
     reads(SYS_read),
@@ -139,6 +142,8 @@ constexpr FaultRule kRules[] = {
     waits(SYS_flock, lacks(1, LOCK_NB | LOCK_UN)),
     waits(SYS_fcntl, is(1, F_SETLKW)),
     waits(SYS_fcntl, is(1, F_OFD_SETLKW)),
+    waits(SYS_futex, {1, kFutexCommand, FUTEX_WAIT}),
+    waits(SYS_futex, {1, kFutexCommand, FUTEX_WAIT_BITSET}),
     sleeps(SYS_nanosleep),
     sleeps(SYS_clock_nanosleep),
     sleeps(SYS_poll),

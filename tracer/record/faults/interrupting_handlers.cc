@@ -16,10 +16,14 @@ bool can_come_at_any_time(int number) {
   return std::ranges::count(kOthers, number) == 0;
 }
 
-// Most such handlers clean up and end the program, also for the other signals that they serve.
-bool handles_request_to_end(const SignalActions& actions, std::uint64_t handler) {
-  return std::ranges::any_of(std::array{SIGHUP, SIGINT, SIGQUIT, SIGTERM},
-                             [&](int number) { return actions.of(number).handler == handler; });
+// A handler for several of these cleans up and ends the program, whatever other signals it serves.
+bool handles_request_to_end(const SignalActions& actions, int number) {
+  constexpr std::array kRequests{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+  const auto shares_handler = [&](int request) {
+    return actions.of(request).handler == actions.of(number).handler;
+  };
+  return std::ranges::count(kRequests, number) != 0 ||
+         std::ranges::count_if(kRequests, shares_handler) > 1;
 }
 
 bool is_leaf_function(const MemoryReader& memory, GuestAddress start) {
@@ -50,7 +54,7 @@ bool can_be_interrupted(const StoppedGuest& guest, const InCall& call, FaultRule
         (how == FaultRule::Interrupted::kUnlessRestarting && (action.flags & SA_RESTART) != 0)) {
       continue;
     }
-    if (!handles_request_to_end(actions, action.handler) ||
+    if (!handles_request_to_end(actions, number) ||
         is_leaf_function(guest.space.memory, GuestAddress{action.handler})) {
       return true;
     }
