@@ -98,7 +98,7 @@ class Explore(DrecTest):
                 self.assertCountEqual(
                     [(each["choices"][0]["fault"], each["choices"][0]["call"], own_lines(each))
                      for each in failures],
-                    [(fault, call, [marked("edit_notes.c", fault)]) for fault, call in BUGS.items()])
+                    [(bug, call, [marked("edit_notes.c", bug)]) for bug, call in BUGS.items()])
                 for failure in failures:
                     self.assertTrue(failure["verified"])
                     self.drec("replay", failure["log"], status=failure["exit_status"])
@@ -119,9 +119,9 @@ class Explore(DrecTest):
             self.assertEqual(self.explore([build("mishaps.c", *flags)], status=0)["runs"], 0)
 
     def test_every_allocator_fails_in_its_own_way(self):
-        failures = self.explore([build("allocate.cc", compiler="g++")], "--faults", "alloc")["failures"]
-        self.assertCountEqual([each["stderr"].strip() for each in failures],
-                              ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "new"])
+        found = self.explore([build("allocate.cc", compiler="g++")], "--faults", "alloc")
+        self.assertCountEqual([each["stderr"].strip() for each in found["failures"]],
+                              "malloc calloc realloc aligned_alloc posix_memalign new".split())
 
     def test_one_cause_is_one_failure(self):
         for mishap in "recurse", "fopen", "child", "semaphore":
@@ -132,6 +132,24 @@ class Explore(DrecTest):
         alone, *pair = (marked("mishaps.c", mark) for mark in ("alone", "first", "second"))
         self.assertEqual(self.lines_at_fault("fall-back"), [[alone]])
         self.assertEqual(self.lines_at_fault("fall-back", "--depth", "3"), [[alone], pair])
+
+    def test_three_shards_merged_equal_one_whole_run(self):
+        def gist(result):
+            return result["runs"], result["complete"], [{**each, "log": None}
+                                                        for each in result["failures"]]
+
+        for name, command, options in (
+                ("flat", [build("edit_notes.c", "-DCARELESS", "-O2")], []),
+                ("deep", [build("mishaps.c"), "fall-back"], ["--depth", "2"])):
+            folders = [f"{name}.{number}" for number in (1, 2, 3)]
+            for number, folder in enumerate(folders, 1):
+                self.explore(command, *options, "--shard", f"{number}/3", "-o", folder,
+                             status=(0, 1))
+            merged = self.json("merge", *reversed(folders), "-o", name, status=1)
+            self.assertEqual(gist(merged), gist(self.explore(command, *options)))
+            last = merged["failures"][-1]
+            self.assertEqual(Path(last["log"]).parent.name, name)
+            self.drec("replay", last["log"], status=last["exit_status"])
 
     def test_a_hang_is_a_failure(self):
         [failure] = self.explore([build("mishaps.c"), "hang"], "--timeout", "1s")["failures"]

@@ -25,7 +25,7 @@ namespace exploring {
 
 template <typename Archive>
 void serialize(Archive& archive, Entry& entry) {
-  archive(entry.suspect, entry.runs, entry.missed_runs, entry.failure);
+  archive(entry.suspect, entry.runs, entry.missed_runs, entry.failure, entry.leaves_depth_out);
 }
 
 namespace {
@@ -57,14 +57,15 @@ Result<Entry> decode_entry(const std::string& bytes) { return decode<Entry>(byte
 void Tally::add(Entry entry) {
   counts_.runs += entry.runs;
   counts_.missed_runs += entry.missed_runs;
+  lacks_depth_ |= entry.leaves_depth_out;
   if (entry.failure) failed_.emplace_back(entry.suspect, *std::move(entry.failure));
 }
 
-ExploreResult Tally::finish(const std::filesystem::path& folder, bool is_complete) && {
+ExploreResult Tally::finish(const std::filesystem::path& folder, bool is_finished) && {
   std::ranges::sort(failed_, {}, rank_of);
   ExploreResult result = std::move(counts_);
   result.folder = folder;
-  result.is_complete = is_complete;
+  result.is_complete = is_finished && !lacks_depth_;
   for (auto& [suspect, failure] : failed_) {
     failure.log = folder / failure.log;
     result.failures.push_back(std::move(failure));

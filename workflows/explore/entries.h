@@ -17,6 +17,7 @@ struct Entry {
   std::uint64_t runs = 0;
   std::uint64_t missed_runs = 0;
   std::optional<ExploreFailure> failure{};  // Its log is a name within the ledger's folder.
+  bool leaves_depth_out = false;            // Such an entry has no suspect.
 };
 
 LedgerHead head_of(const ExploreOptions& options);
@@ -28,10 +29,11 @@ class Tally {
  public:
   void add(Entry entry);
   std::size_t failures() const { return failed_.size(); }
-  ExploreResult finish(const std::filesystem::path& folder, bool is_complete) &&;
+  ExploreResult finish(const std::filesystem::path& folder, bool is_finished) &&;
 
  private:
   ExploreResult counts_;
+  bool lacks_depth_ = false;
   std::vector<std::pair<std::uint64_t, ExploreFailure>> failed_;
 };
 

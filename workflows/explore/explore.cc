@@ -45,15 +45,17 @@ class Exploration {
 
   Result<ExploreResult> run() && {
     DREC_TRY(ledger_.begin(ledger_in(folder_.path()), head_of(options_)));
-    const Result<bool> is_complete = try_all_depths();
-    const bool was_stopped = campaign_.stop.stop_requested();
-    if (!is_complete && !was_stopped) return is_complete.error();
-    if (!was_stopped && *is_complete) DREC_TRY(ledger_.finish());
-    return std::move(tally_).finish(folder_.path(), !was_stopped && *is_complete);
+    const Result<> tried = try_all_depths();
+    const bool is_finished = !campaign_.stop.stop_requested();
+    if (is_finished) {
+      DREC_TRY(tried);
+      DREC_TRY(ledger_.finish());
+    }
+    return std::move(tally_).finish(folder_.path(), is_finished);
   }
 
  private:
-  Result<bool> try_all_depths() {
+  Result<> try_all_depths() {
     frontier_.note_pass(0, {}, DREC_TRY(runs_.begin()));
     for (unsigned depth = 1; depth <= options_.depth; ++depth) {
       std::optional<std::vector<Suspect>> suspects = frontier_.go_deeper();
@@ -61,7 +63,7 @@ class Exploration {
         herald_.warn(fmt::format(
             "depth {} would take more than {} runs, so it is left out; try fewer kinds of fault",
             depth, Frontier::kMostSequences));
-        return false;
+        return enter({.leaves_depth_out = true});
       }
       is_last_depth_ = depth == options_.depth;
       if (is_last_depth_) {
@@ -69,7 +71,7 @@ class Exploration {
       }
       DREC_TRY(try_all(*suspects));
     }
-    return true;
+    return {};
   }
 
   Result<> try_all(const std::vector<Suspect>& suspects) {

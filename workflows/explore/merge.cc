@@ -9,9 +9,9 @@ namespace drec {
 
 Result<ExploreResult> merge_explore(std::span<ShardFolder> shards, const ResultFolder& into) {
   exploring::Tally tally;
-  bool is_complete = true;
+  bool is_finished = true;
   for (ShardFolder& shard : shards) {
-    is_complete &= DREC_TRY(shard.ledger.read([&](const std::string& bytes) -> Result<> {
+    is_finished &= DREC_TRY(shard.ledger.read([&](const std::string& bytes) -> Result<> {
       exploring::Entry entry = DREC_TRY(exploring::decode_entry(bytes));
       if (entry.failure) {
         std::filesystem::path& log = entry.failure->log;
@@ -22,7 +22,7 @@ Result<ExploreResult> merge_explore(std::span<ShardFolder> shards, const ResultF
       return {};
     }));
   }
-  return std::move(tally).finish(into.path(), is_complete);
+  return std::move(tally).finish(into.path(), is_finished);
 }
 
 }  // namespace drec
