@@ -52,6 +52,9 @@ std::string describe_count(const Comparison& comparison) {
                        comparison.tried, comparison.interrupted ? "so far" : "by this shard",
                        total);
   }
+  if (!comparison.exact && different == 0) {
+    return fmt::format("none of {} inputs is known to differ\n", total);
+  }
   return fmt::format("{} {} of {} inputs differ ({})\n", comparison.exact ? "exactly" : "at least",
                      different, total, percentage(different, total));
 }

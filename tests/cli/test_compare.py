@@ -124,6 +124,17 @@ class Noise(CompareTest):
     def test_a_result_that_looks_like_the_name_of_its_program_counts(self):
         self.assertEqual(self.compare_twins("word")["different"], 3)
 
+    def test_the_first_difference_of_two_scripts_is_not_their_names(self):
+        self.write("old.sh", b"echo same; echo $1")
+        self.write("new.sh", b"echo same; echo -$1")
+        result = self.compare("--old=sh old.sh {x}", "--new=sh new.sh {x}", "--range=x=7..7")
+        self.assertRegex(result["examples"][0]["first_difference"]["b"], r'write.*"-7\\n"')
+
+    def test_a_result_that_happens_to_be_the_pid_counts(self):
+        self.write("script", b"[ -e $1 ] || echo $$ >$1; read first <$1; echo $first")
+        result = self.compare("--old=sh script a{x}", "--new=sh script b{x}", "--range=x=1..1")
+        self.assertEqual([result["different"], result["exact"]], [1, True])
+
     def test_a_program_that_varies_by_itself_is_no_difference(self):
         result = self.compare_twins("runs", status=2)
         self.assertEqual([result["different"], result["exact"]], [0, False])

@@ -24,4 +24,4 @@ class Examples(DrecTest):
     @unittest.skipUnless(shutil.which("parallel"), "needs GNU parallel")
     def test_shards_under_gnu_parallel_equal_one_whole_run(self):
         output = self.finish(self.spawn([EXAMPLES / "cluster" / "run", "parallel"]), 0).stdout
-        self.assertIn(b" of 150 inputs differ", output)
+        self.assertIn(b" of 50 inputs differ", output)

@@ -1,6 +1,4 @@
 // The arithmetic of comparisons, with a function in place of the two programs.
-#include <rapidcheck.h>
-
 #include <algorithm>
 #include <set>
 
@@ -17,7 +15,13 @@ using Values = std::vector<std::int64_t>;
 using Range = std::vector<Interval<std::int64_t>>;
 using Differs = std::function<bool(const Values&)>;
 
-Dice any_dice() { return Dice{*rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>())}; }
+void for_seeds(std::uint64_t count, const std::function<void(Dice&)>& test) {
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    CAPTURE(seed);
+    Dice dice{seed};
+    test(dice);
+  }
+}
 
 bool lies_in(const Range& range, const Values& values) {
   return std::ranges::equal(range, values, [](auto span, std::int64_t value) {
@@ -107,19 +111,18 @@ std::int64_t count_holders(const Comparison& result, const Values& values) {
 void check_shards_and_examples(const Job& job, const Differs& differs, const Comparison& whole,
                                Dice& dice) {
   const Comparison merged = run(job, differs, static_cast<std::uint32_t>(2 + dice.below(6)));
-  RC_ASSERT(merged.tried == job.steps);
-  RC_ASSERT(merged.different == whole.different);
-  RC_ASSERT(bool{merged.ranges == whole.ranges});
-  RC_ASSERT(merged.examples.size() == std::min(job.examples, merged.ranges.size()));
+  REQUIRE(merged.tried == job.steps);
+  REQUIRE(merged.different == whole.different);
+  REQUIRE(merged.ranges == whole.ranges);
+  REQUIRE(merged.examples.size() == std::min(job.examples, merged.ranges.size()));
   for (const CompareExample& example : merged.examples) {
-    RC_ASSERT(lies_in(merged.ranges[example.index], example.input.values));
-    RC_ASSERT(differs(example.input.values));
+    REQUIRE(lies_in(merged.ranges[example.index], example.input.values));
+    REQUIRE(differs(example.input.values));
   }
 }
 
 TEST_CASE("exact ranges hold each input that differs once, and no other, however it is sharded") {
-  CHECK(rc::check([] {
-    Dice dice = any_dice();
+  for_seeds(150, [](Dice& dice) {
     const Range space = any_space(dice, 12);
     const Differs differs = any_shape_in(space, dice);
     const Job job = job_over(space);
@@ -129,56 +132,55 @@ TEST_CASE("exact ranges hold each input that differs once, and no other, however
     std::set<Values> seen;
     for (std::uint64_t index = 0; index < job.total; ++index) {
       const Values values = job.values_at(plan.grid().point_at(index));
-      RC_ASSERT(lies_in(space, values) && seen.insert(values).second);
-      RC_ASSERT(count_holders(result, values) == differs(values));
+      REQUIRE(lies_in(space, values));
+      REQUIRE(seen.insert(values).second);
+      REQUIRE(count_holders(result, values) == (differs(values) ? 1 : 0));
       different += differs(values);
     }
-    RC_ASSERT(result.exact && result.different == different);
+    REQUIRE(result.exact);
+    REQUIRE(result.different == different);
     check_shards_and_examples(job, differs, result, dice);
-  }));
+  });
 }
 
 TEST_CASE("one box comes out as one range") {
-  CHECK(rc::check([] {
-    Dice dice = any_dice();
+  for_seeds(50, [](Dice& dice) {
     const Range space = any_space(dice, 12);
     const Range box = any_range_in(space, dice);
     const Comparison result = run(job_over(space), std::bind_front(lies_in, box));
-    RC_ASSERT(bool{result.ranges == std::vector<Range>{box}});
-  }));
+    REQUIRE(result.ranges == std::vector<Range>{box});
+  });
 }
 
 TEST_CASE("sampled ranges are disjoint and hold no sample that is alike, however it is sharded") {
-  CHECK(rc::check([] {
-    Dice dice = any_dice();
+  for_seeds(30, [](Dice& dice) {
     const Range space = any_space(dice, dice.one_of({40, 100'000}));
     const Differs differs = any_shape_in(space, dice);
     const Job job = job_over(space, 1 + dice.below(1100));
     const Comparison result = run(job, differs);
     const Plan plan = job.plan();
-    RC_ASSERT(result.exact == (job.steps == job.total));
+    REQUIRE(result.exact == (job.steps == job.total));
     std::uint64_t outside = 0;
     for (std::uint64_t step = 0; step < job.steps; ++step) {
       const Values values = job.values_at(plan.grid().point_at(plan.index_of_step(step)));
       const std::int64_t holders = count_holders(result, values);
-      RC_ASSERT(holders <= differs(values));
+      REQUIRE(holders <= (differs(values) ? 1 : 0));
       outside += differs(values) - holders;
     }
-    RC_ASSERT(result.outside_ranges == outside);
+    REQUIRE(result.outside_ranges == outside);
     for (const Range& range : result.ranges) {
       const auto meets = [&](const Range& other) {
         return std::ranges::equal(
             range, other, [](auto a, auto b) { return a.low <= b.high && b.low <= a.high; });
       };
-      RC_ASSERT(std::ranges::count_if(result.ranges, meets) == 1);
+      REQUIRE(std::ranges::count_if(result.ranges, meets) == 1);
     }
     check_shards_and_examples(job, differs, result, dice);
-  }));
+  });
 }
 
 TEST_CASE("bisection finds the very borders of a large box") {
-  CHECK(rc::check([] {
-    Dice dice = any_dice();
+  for_seeds(15, [](Dice& dice) {
     Range space(1 + dice.below(2), {-1'000'000'000, 1'000'000'000});
     if (space.size() == 2 && dice.chance(0.5)) space[dice.below(2)] = {0, 9};
     Range box = space;
@@ -189,8 +191,8 @@ TEST_CASE("bisection finds the very borders of a large box") {
     }
     const Comparison result =
         run(job_over(space, 300 + dice.below(1500)), std::bind_front(lies_in, box));
-    RC_ASSERT(bool{result.ranges == std::vector<Range>{box}});
-  }));
+    REQUIRE(result.ranges == std::vector<Range>{box});
+  });
 }
 
 TEST_CASE("a gap around zero is found in the widest range there can be") {

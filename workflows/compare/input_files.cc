@@ -45,9 +45,6 @@ Result<std::uint64_t> examine(const std::string& path) {
   const fs::file_status status = fs::status(path, error);
   if (error) return system_failure("read " + printable(path), error.value());
   if (!fs::is_regular_file(status)) return failure("{} is no regular file", printable(path));
-  if (const std::uint64_t size = fs::file_size(path, error); !error && size > kMostBytes) {
-    return failure("{} is too large; the limit is {} MiB", printable(path), kMostBytes >> 20);
-  }
   return fingerprint_of(path);
 }
 
@@ -79,6 +76,10 @@ Result<InputFiles> list_input_files(const fs::path& folder, Herald& herald,
 
 Result<std::uint64_t> fingerprint_of(const fs::path& file) {
   const Descriptor source = DREC_TRY(Descriptor::open(file, O_RDONLY | O_NONBLOCK));
+  if (DREC_TRY(source.size()) > kMostBytes) {
+    return failure("{} is too large; the limit is {} MiB", printable(file.native()),
+                   kMostBytes >> 20);
+  }
   Bytes piece(std::size_t{64} << 10);
   RunningHash hash;
   for (std::uint64_t done = 0;; done += piece.size()) {

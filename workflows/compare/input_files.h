@@ -21,7 +21,7 @@ struct InputFiles {
 Result<InputFiles> list_input_files(const std::filesystem::path& folder, Herald& herald,
                                     const std::stop_token& stop);
 
-// Of the contents of a regular file.
+// Of the contents of a regular file. It fails if that is too large for an input.
 Result<std::uint64_t> fingerprint_of(const std::filesystem::path& file);
 
 }  // namespace drec::comparing

@@ -79,7 +79,8 @@ Result<std::uint64_t> fingerprint_of_command(std::vector<std::string> command,
   for (const std::string& word : command) {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(word, ignored)) continue;
-    if (const auto contents = fingerprint_of(word)) all = mix({all, *contents});
+    const Result<std::uint64_t> contents = fingerprint_of(word);
+    all = mix({all, contents ? *contents : std::filesystem::file_size(word, ignored)});
   }
   return all;
 }

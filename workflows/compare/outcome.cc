@@ -62,7 +62,8 @@ class Cursor {
     for (const std::string& word : outcome_.names->words) {
       if (length_if_here(word) == 0) continue;
       const bool signs_message = starts_message && rest().substr(word.size()).starts_with(':');
-      if (signs_message || before.ends_with("sage: ")) longest = std::max(longest, word.size());
+      const bool shows_usage = before.ends_with("usage: ") || before.ends_with("Usage: ");
+      if (signs_message || shows_usage) longest = std::max(longest, word.size());
     }
     return longest;
   }
@@ -90,11 +91,12 @@ class Cursor {
 };
 
 // Only if both have the same kind of it: a result may well be equal to one of the pids.
-bool skip_noise(Cursor& a, Cursor& b) {
+bool skip_noise(Cursor& a, Cursor& b, Contrast& found) {
   if (a.is_within_word()) return false;
   for (const auto kind : {&Cursor::pid, &Cursor::address, &Cursor::name}) {
     const std::size_t in_a = (a.*kind)(), in_b = in_a == 0 ? 0 : (b.*kind)();
     if (in_b == 0) continue;
+    found.has_forgiven_pid |= kind == &Cursor::pid;
     a.skip(in_a);
     b.skip(in_b);
     return true;
@@ -103,9 +105,9 @@ bool skip_noise(Cursor& a, Cursor& b) {
 }
 
 // True if nothing is left of either.
-bool skip_what_is_alike(Cursor& a, Cursor& b, bool is_strict) {
+bool skip_what_is_alike(Cursor& a, Cursor& b, bool is_strict, Contrast& found) {
   while (!a.rest().empty() && !b.rest().empty()) {
-    if (!is_strict && skip_noise(a, b)) continue;
+    if (!is_strict && skip_noise(a, b, found)) continue;
     if (a.rest().front() != b.rest().front()) break;
     a.skip(1);
     b.skip(1);
@@ -123,6 +125,13 @@ void Printout::append(std::string_view bytes) {
     blocks_.add(last_block_);
     last_block_.clear();
   }
+}
+
+bool OwnNames::are_quoted_in(std::string_view call) const {
+  const auto is_quoted = [&](const std::string& name) {
+    return call.find(name + '"') != std::string_view::npos;
+  };
+  return std::ranges::any_of(paths, is_quoted) || std::ranges::any_of(words, is_quoted);
 }
 
 OwnNames find_own_names(const std::vector<std::string>& command,
@@ -153,7 +162,7 @@ Contrast contrast(const Outcome& a, const Outcome& b, bool is_strict) {
     const bool has_same_rest = of_a.has_same_rest(of_b);
     if (has_same_rest && of_a.start() == of_b.start()) continue;
     Cursor in_a{a, channel}, in_b{b, channel};
-    const bool starts_alike = skip_what_is_alike(in_a, in_b, is_strict);
+    const bool starts_alike = skip_what_is_alike(in_a, in_b, is_strict, found);
     found.has_forgiven = true;
     if (starts_alike && has_same_rest) continue;
     found = {channel == Channel::kStdout ? "stdout" : "stderr"};

@@ -33,6 +33,8 @@ class Printout {
 struct OwnNames {
   std::vector<std::string> paths;  // They have a dot or a slash, so they are no ordinary words.
   std::vector<std::string> words;  // These count only where a message names its program.
+
+  bool are_quoted_in(std::string_view call) const;
 };
 
 // Of the program and the files that `command` names and `other` does not.
@@ -52,6 +54,7 @@ struct Contrast {
   std::string differs_in;  // As in CompareExample. Empty if they are alike.
   std::array<std::string, 2> excerpts{};
   bool has_forgiven = false;
+  bool has_forgiven_pid = false;
 };
 
 Contrast contrast(const Outcome& a, const Outcome& b, bool is_strict);

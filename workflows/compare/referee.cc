@@ -6,6 +6,7 @@
 #include "base/scratch_file.h"
 #include "base/text.h"
 #include "workflows/compare/placeholders.h"
+#include "workflows/diff/compare_logs.h"
 
 namespace drec::comparing {
 namespace {
@@ -43,10 +44,15 @@ Referee::Referee(const Job& job, const CampaignOptions& campaign, Herald& herald
              find_own_names(job.commands[1], job.commands[0])} {}
 
 Result<Ruling> Referee::rule_on(const CompareInput& input) {
-  const Pair first = DREC_TRY(run_both(input, /*is_logged=*/false));
+  Pair first = DREC_TRY(run_both(input, /*is_logged=*/false));
+  Contrast found = contrast(first[0].outcome, first[1].outcome, job_.is_strict);
+  // Pids count up, as a range does. Results that happen to equal them will not do so twice.
+  if (found.has_forgiven_pid) {
+    first = DREC_TRY(run_both(input, /*is_logged=*/false));
+    found = contrast(first[0].outcome, first[1].outcome, job_.is_strict);
+  }
   const int timeouts = has_timed_out(first[0].outcome) + has_timed_out(first[1].outcome);
   if (timeouts == 2) return Ruling::kTimedOut;
-  const Contrast found = contrast(first[0].outcome, first[1].outcome, job_.is_strict);
   if (found.differs_in.empty()) return found.has_forgiven ? Ruling::kForgiven : Ruling::kAlike;
 
   // A busy machine can cause a time-out, but each repetition of one is slow.
@@ -135,6 +141,24 @@ Result<Descriptor> Referee::verified_log(std::size_t side, Run& run) const {
   return log;
 }
 
+std::optional<Difference> Referee::find_first_difference(const Descriptor& old_log,
+                                                         const Descriptor& new_log) {
+  const auto find = [&](Strictness strictness) {
+    const Result<Diff> compared = compare_logs({path_to(old_log), path_to(new_log)},
+                                               {campaign_.may_handle_sigsegv, strictness});
+    if (!compared) herald_.warn("cannot say where two runs differ: " + compared.error().message);
+    return compared ? compared->first_difference : std::nullopt;
+  };
+  std::optional<Difference> first = find(Strictness::kForgiving);
+  // That two interpreters open different scripts is no news.
+  if (first && first->kind == "arguments" && names_[0].are_quoted_in(first->a.text) &&
+      names_[1].are_quoted_in(first->b.text)) {
+    first = find(Strictness::kOutcome);
+  }
+  // diff forgives more than a comparison, such as times of day.
+  return first ? first : find(Strictness::kExact);
+}
+
 Result<CompareExample> Referee::record_example(const CompareInput& input,
                                                const ResultFolder& folder,
                                                const std::string& stem) {
@@ -155,14 +179,7 @@ Result<CompareExample> Referee::record_example(const CompareInput& input,
     example.problem = log.error().message;
     return example;
   }
-  // diff forgives more, such as any number that happens to be a pid.
-  for (const bool exact : {false, true}) {
-    const Result<Diff> compared =
-        diff(path_to(*logs[0]), path_to(*logs[1]), {exact, campaign_.may_handle_sigsegv});
-    if (!compared) herald_.warn("cannot say where two runs differ: " + compared.error().message);
-    if (compared) example.first_difference = compared->first_difference;
-    if (!compared || example.first_difference) break;
-  }
+  example.first_difference = find_first_difference(*logs[0], *logs[1]);
   example.old_run.log = DREC_TRY(folder.keep(*logs[0], stem + ".old"));
   example.new_run.log = DREC_TRY(folder.keep(*logs[1], stem + ".new"));
   return example;

@@ -40,6 +40,8 @@ class Referee {
   bool is_worth_repeating(const Pair& first);
   Result<bool> repeats_itself(const Pair& first, const CompareInput& input);
   Result<Descriptor> verified_log(std::size_t side, Run& run) const;
+  std::optional<Difference> find_first_difference(const Descriptor& old_log,
+                                                  const Descriptor& new_log);
 
   const Job& job_;
   const CampaignOptions& campaign_;

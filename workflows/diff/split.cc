@@ -14,6 +14,10 @@ auto ending_of(const Strand& strand) {
   return std::tuple{exit.killed, exit.code, strand.crash_place()};
 }
 
+bool is_outcome(const Deed& deed) {
+  return deed.payload.exact != 0 || deed.kind == kExitDeed || deed.kind >= kFirstSignalDeed;
+}
+
 // The same strand in both recordings.
 class Twins {
  public:
@@ -56,12 +60,20 @@ class Twins {
     if (differ(a.arguments, b.arguments, strictness_ == Strictness::kExact)) {
       return a.kind == kExitDeed ? "exit" : a.kind >= kFirstSignalDeed ? "crash" : "arguments";
     }
-    return differ(a.payload, b.payload, strictness_ != Strictness::kForgiving) ? "output" : nullptr;
+    const bool is_exact = strictness_ == Strictness::kExact || strictness_ == Strictness::kAsHashed;
+    return differ(a.payload, b.payload, is_exact) ? "output" : nullptr;
   }
 
   std::optional<Split> split_of_deeds() {
-    const std::vector<Deed>& a = history(0).deeds;
-    const std::vector<Deed>& b = history(1).deeds;
+    if (strictness_ != Strictness::kOutcome) return split_of(history(0).deeds, history(1).deeds);
+    Sides<std::vector<Deed>> outcomes;
+    for (const std::size_t side : {0, 1}) {
+      std::ranges::copy_if(history(side).deeds, std::back_inserter(outcomes[side]), is_outcome);
+    }
+    return split_of(outcomes[0], outcomes[1]);
+  }
+
+  std::optional<Split> split_of(const std::vector<Deed>& a, const std::vector<Deed>& b) {
     const auto [in_a, in_b] = std::ranges::mismatch(a, b, [&](const Deed& x, const Deed& y) {
       if (what_differs(x, y) != nullptr) return false;
       if (x.arguments.exact != y.arguments.exact || x.payload.exact != y.payload.exact) ++forgiven_;

@@ -26,6 +26,7 @@ struct Split {
 
 enum class Strictness {
   kForgiving,  // Of noise in texts.
+  kOutcome,    // Likewise, but only what is written and the ending count.
   kExact,
   kAsHashed,  // Exact, but of an instrumented strand only the path and the ending count.
 };
