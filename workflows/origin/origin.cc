@@ -233,7 +233,13 @@ Frames responsible_frames(const Origin& origin) {
   constexpr std::size_t kSetterAndCaller = 2;
   if (!origin.stores_pointer) return handed_down(origin.store, {});
   Frames path = handed_down(origin.store, origin.birth);
-  if (origin.value == Value::kNull) return path;
+  if (origin.value == Value::kNull) {
+    // A compiler loads a constant wherever it likes, and gives it the line of its neighbours.
+    const bool is_inlined =
+        !origin.birth.empty() && origin.birth.front().end == origin.store.front().end;
+    if (is_inlined && path.size() > kSetterAndCaller) path.resize(kSetterAndCaller);
+    return path;
+  }
   // An addition is often given the line of the inlined setter, but not so the load of its offset.
   const bool is_loaded_nearby =
       origin.addition.empty() ||
