@@ -105,14 +105,14 @@ class Exploration {
 
   Result<> try_sequence(const Suspect& suspect, const Choices& sequence, std::uint64_t number,
                         Entry& entry) {
-    FaultRun run =
+    const FaultRun run =
         DREC_TRY(runs_.make(sequence, is_last_depth_ ? Yield::kOutcome : Yield::kSurvey));
     if (run.choices_missed > 0) {
       ++entry.missed_runs;
       return run.has_passed ? Result<>{} : runs_.check_that_it_still_passes();
     }
     if (run.has_passed) {
-      if (!is_last_depth_) frontier_.note_pass(number, sequence, std::move(run.survey));
+      if (!is_last_depth_) frontier_.note_pass(number, sequence, run.survey);
     } else if (entry.failure) {
       add_other_faults(*entry.failure, sequence, run.trial.ending);
     } else {

@@ -14,14 +14,14 @@ std::uint64_t Suspect::hash() const {
 }
 
 void Frontier::note_pass(std::uint64_t number, const Choices& sequence,
-                         std::vector<Choice> survey) {
+                         const std::vector<Choice>& survey) {
   const std::lock_guard lock{mutex_};
   sequences_ += survey.size();
   if (sequences_ > kMostSequences) return;
   Pass& pass = passes_[number] = {sequence, {}};
-  for (Choice& choice : survey) {
+  for (const Choice& choice : survey) {
     const std::tuple key{choice.stack, choice.fault.kind, choice.fault.error, choice.task};
-    pass.next.push_back(&choices_.try_emplace(key, std::move(choice)).first->second);
+    pass.next.push_back(&choices_.try_emplace(key, choice).first->second);
   }
 }
 

@@ -27,7 +27,7 @@ class Frontier {
 
   // These two are for any thread.
   // A sequence, the `number`-th of its depth, has passed, and its run went on to these choices.
-  void note_pass(std::uint64_t number, const Choices& sequence, std::vector<Choice> survey);
+  void note_pass(std::uint64_t number, const Choices& sequence, const std::vector<Choice>& survey);
   void note_failure(const Suspect& suspect);
 
   // The sequences that are longer by one, less those that hold a known failure. Nothing if there
