@@ -10,8 +10,8 @@ namespace drec::comparing {
 namespace {
 
 // For each cell. Where there are few cells, they share the larger figures.
-constexpr std::uint64_t kBoxes = 16, kBoxesOfAll = 128;
-constexpr std::uint64_t kProbes = 512, kProbesOfAll = 4096;
+constexpr std::uint64_t kBoxes = 16, kBoxesOfAll = 32;
+constexpr std::uint64_t kProbes = 512, kProbesOfAll = 2048;
 
 constexpr std::uint64_t kProbesPerFace = 16;
 constexpr int kProbesInside = 8;
