@@ -1,20 +1,15 @@
 #include "drec/hunt.h"
 
-#include <fmt/core.h>
-
 #include <fstream>
 #include <memory>
 
 #include "cli/campaign.h"
-#include "cli/hunt/hunt_json.h"
-#include "cli/hunt/hunt_text.h"
+#include "cli/hunt/hunt_result.h"
 #include "cli/hunt/junit.h"
-#include "cli/output.h"
 #include "cli/processes.h"
 #include "cli/values.h"
 
 namespace drec::cli {
-Result<int> present(const HuntResult& hunted, const Arguments& arguments, Console& console);
 namespace {
 
 struct Settings {
@@ -44,27 +39,11 @@ Result<int> run(Settings settings, const Arguments& arguments, Console& console)
   const Result<HuntResult> hunted = hunt_attended(settings.options, console);
   if (!hunted) return hunted.error();
   const Result<> written = write_file(settings.junit, junit_of(*hunted), std::ios::trunc);
-  Result<int> status = present(*hunted, arguments, console);
+  Result<int> status = show_result(*hunted, arguments.json, console);
   return written ? status : written.error();
 }
 
 }  // namespace
-
-Result<int> present(const HuntResult& hunted, const Arguments& arguments, Console& console) {
-  const Result<> printed = print(arguments.json ? json_line(hunted) : describe_hunt(hunted));
-  if (!printed) return printed.error();
-  if (!hunted.is_complete) console.remark("the hunt was interrupted");
-  if (hunted.is_broken()) {
-    console.error(
-        hunted.runs == 1
-            ? "the only run failed, so the command may be broken rather than flaky"
-            : fmt::format("the command is broken, not flaky: all {} runs failed", hunted.runs));
-  }
-  if (!hunted.failures.empty()) console.suggest("report", hunted.failures.front().log);
-  if (hunted.is_broken()) return kStatusCannotJudge;
-  if (hunted.failed_runs > 0) return kStatusFound;
-  return hunted.is_complete ? 0 : kStatusCannotJudge;
-}
 
 Command hunt_command() {
   const auto settings = std::make_shared<Settings>();

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/comparison_result.h"
 #include "cli/explore_result.h"
+#include "cli/hunt/hunt_result.h"
 #include "cli/progress.h"
 #include "cli/triage_result.h"
 #include "cli/values.h"

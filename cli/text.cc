@@ -15,7 +15,7 @@ bool is_visible(char32_t code) {
     return code >= first && code <= last;
   };
   const bool control = code < 0x20 || within(0x7f, 0x9f);
-  const bool no_character = within(0xd800, 0xdfff) || code > 0x10ffff;
+  const bool no_character = within(0xd800, 0xdfff) || within(0xfffe, 0xffff) || code > 0x10ffff;
   const bool reorders_line =
       code == 0x61c || within(0x200e, 0x200f) || within(0x2028, 0x202e) || within(0x2066, 0x2069);
   return !control && !no_character && !reorders_line;

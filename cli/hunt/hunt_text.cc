@@ -49,13 +49,12 @@ std::string describe_output(const std::string& output) {
 }
 
 std::string describe_perturbations(const HuntFailure& failure) {
-  if (failure.perturbations.empty()) {
-    return failure.is_minimal ? "  it needs no perturbation\n"
-                              : "  drec did nothing to this run; it failed by chance\n";
-  }
-  std::string text = failure.is_minimal
-                         ? "  it fails when:\n"
-                         : "  drec could not tell which of these it needs, if any:\n";
+  const bool has_any = !failure.perturbations.empty();
+  std::string text = !failure.is_minimal ? "  drec could not repeat it at will; it may depend on "
+                                           "timing, addresses or outside state\n"
+                     : has_any           ? "  it fails when:\n"
+                                         : "  it needs no perturbation\n";
+  if (!failure.is_minimal && has_any) text += "  in this run:\n";
   for (const Perturbation& one : failure.perturbations) {
     text += fmt::format("    {}\n", harmless(one.text));
   }

@@ -7,6 +7,7 @@
 
 #include "drec/compare.h"
 #include "drec/explore.h"
+#include "drec/hunt.h"
 #include "drec/result.h"
 #include "drec/triage.h"
 
@@ -20,7 +21,7 @@ struct MergeOptions {
 };
 
 /// Later releases may add alternatives.
-using CampaignResult = std::variant<Comparison, ExploreResult, Triage>;
+using CampaignResult = std::variant<Comparison, ExploreResult, HuntResult, Triage>;
 
 /// What one machine would have found. It runs no program. A shard that is missing, repeated,
 /// unfinished or of another campaign is an error that names it.

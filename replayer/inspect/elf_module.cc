@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/address.h"
+#include "replayer/inspect/unpacked_debug_files.h"
 
 namespace drec {
 namespace {
@@ -25,9 +26,9 @@ int open_debug_file(Dwfl_Module* module, void** search, const char* /*name*/, Dw
   GElf_Addr address = 0;
   const int size = dwfl_module_build_id(module, &id, &address);
   if (size <= 0) return -1;
-  const Descriptor file =
+  const Descriptor file = unpacked_if_in_demand(
       find_debug_file({id, static_cast<std::size_t>(size)}, debug_link == nullptr ? "" : debug_link,
-                      *static_cast<const DebugSearch*>(*search));
+                      *static_cast<const DebugSearch*>(*search)));
   return file ? fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
 }
 

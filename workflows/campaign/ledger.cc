@@ -64,6 +64,14 @@ Result<std::optional<std::string>> LedgerReader::next_frame() {
 }
 
 Result<> LedgerWriter::begin(const std::filesystem::path& file, const LedgerHead& head) {
+  const Result<LedgerReader> earlier = LedgerReader::open(file);
+  if (earlier && (earlier->head().kind != head.kind || earlier->head().shard != head.shard)) {
+    const LedgerHead& other = earlier->head();
+    return make_error(ErrorKind::kInvalidArgument,
+                      "{} holds the results of {}, shard {}/{}; choose another folder",
+                      printable(file.parent_path().native()), printable(other.kind),
+                      other.shard.number, other.shard.count);
+  }
   file_ = DREC_TRY(Descriptor::open(file, O_WRONLY | O_CREAT | O_TRUNC, 0666));
   DREC_TRY(file_.write_at(0, bytes_in(kMagic)));
   size_ = kMagic.size();

@@ -42,6 +42,7 @@ class LedgerReader {
 // For any thread.
 class LedgerWriter {
  public:
+  // It replaces a ledger only if that is of the same kind and shard.
   Result<> begin(const std::filesystem::path& file, const LedgerHead& head);
   // Goes on behind the entries that the reader has given.
   Result<> resume(const std::filesystem::path& file, const LedgerReader& earlier);

@@ -22,11 +22,12 @@ struct Attempt {
   bool has_failed() const { return trial.ending != Ending{}; }
 
   Trial trial;
-  Recipe recipe;  // What was in fact done.
-  std::vector<TakenPause> pauses;
-  std::vector<FrozenStack> stacks;  // One for each pause.
-  Duration own_time{};              // Without what drec has held it back.
-  std::string last_output;
+  std::vector<std::string> kinds{};  // That were tried, as RunsOfKind names them.
+  Recipe recipe{};                   // What was in fact done.
+  std::vector<TakenPause> pauses{};
+  std::vector<FrozenStack> stacks{};  // One for each pause.
+  Duration own_time{};                // Without what drec has held it back.
+  std::string last_output{};
 };
 
 // For any thread.
@@ -49,8 +50,5 @@ class Runner {
   const Sandbox* sandbox_;
   Experience experience_;
 };
-
-// As RunsOfKind names them.
-std::vector<std::string> kinds_of(const Recipe& recipe);
 
 }  // namespace drec::hunting

@@ -56,10 +56,10 @@ std::string describe_moment(const TakenPause& taken, const FrozenStack& task) {
 std::string describe_end(const TakenPause& taken) {
   using End = TakenPause::End;
   const double milliseconds = std::chrono::duration<double, std::milli>{taken.length}.count();
-  if (taken.end == End::kSignal) return fmt::format("until {} came", signal_name(taken.signal));
   if (taken.pause.until == Pause::Until::kNextSecond) return "until the next second had begun";
-  if (taken.end == End::kIdle) return "while the others ran as far as they could";
-  return fmt::format("for {:.{}f} ms", milliseconds, milliseconds < 1 ? 1 : 0);
+  if (taken.signal != 0) return fmt::format("until {} had come", signal_name(taken.signal));
+  return fmt::format("for {:.{}f} ms{}", milliseconds, milliseconds < 1 ? 1 : 0,
+                     taken.end == End::kIdle ? ", until all others slept" : "");
 }
 
 Perturbation explain_pause(const TakenPause& taken, const FrozenStack& task) {

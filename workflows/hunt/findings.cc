@@ -4,14 +4,14 @@
 
 namespace drec::hunting {
 
-Result<> Findings::count_pass(const Recipe& recipe) {
+Result<> Findings::count_pass(const Attempt& attempt) {
   const std::lock_guard lock{mutex_};
-  return count(recipe, {});
+  return count(attempt, {});
 }
 
-Result<bool> Findings::count_failure(const Recipe& recipe, const std::string& signature) {
+Result<bool> Findings::count_failure(const Attempt& attempt, const std::string& signature) {
   const std::lock_guard lock{mutex_};
-  DREC_TRY(count(recipe, {.failed = {{signature, 1}}}));
+  DREC_TRY(count(attempt, {.failed = {{signature, 1}}}));
   return total_.failed[signature] == 1;
 }
 
@@ -44,9 +44,9 @@ Findings::Counts Findings::counts() const {
   return {total_.runs, total_.failed_runs(), total_.failed.size()};
 }
 
-Result<> Findings::count(const Recipe& recipe, Tally run) {
+Result<> Findings::count(const Attempt& attempt, Tally run) {
   run.runs = 1;
-  for (const std::string& kind : kinds_of(recipe)) run.tried[kind] = 1;
+  for (const std::string& kind : attempt.kinds) run.tried[kind] = 1;
   total_.add(run);
   unwritten_.add(run);
   // So the ledger grows only with the logarithm of the runs.

@@ -15,9 +15,9 @@ class Findings {
  public:
   Findings(const ResultFolder& folder, LedgerWriter& ledger) : folder_(folder), ledger_(ledger) {}
 
-  Result<> count_pass(const Recipe& recipe);
+  Result<> count_pass(const Attempt& attempt);
   // True if it is the first of its kind.
-  Result<bool> count_failure(const Recipe& recipe, const std::string& signature);
+  Result<bool> count_failure(const Attempt& attempt, const std::string& signature);
   // Its log stays if none of its kind tells more.
   Result<> offer(const Symptom& symptom);
   // Writes down all that was counted.
@@ -31,7 +31,7 @@ class Findings {
   Counts counts() const;
 
  private:
-  Result<> count(const Recipe& recipe, Tally run);
+  Result<> count(const Attempt& attempt, Tally run);
   Result<> flush();
 
   const ResultFolder& folder_;

@@ -1,6 +1,7 @@
 #include "workflows/hunt/frozen_stack.h"
 
 #include <algorithm>
+#include <sstream>
 
 #include "base/process_maps.h"
 #include "replayer/inspect/stack.h"
@@ -11,21 +12,33 @@ namespace {
 constexpr std::size_t kRedZone = 128;  // A function that is returning has saved registers there.
 constexpr std::size_t kMostBytes = 64 << 10;
 
+// The kernel's name is a script's and not its interpreter's, but it is cut short.
 std::string name_of(LiveTid process) {
   const Result<std::string> line = read_whole_file(proc_path(process, "comm"));
-  return line && !line->empty() ? line->substr(0, line->size() - 1) : "?";
+  std::string name = line && !line->empty() ? line->substr(0, line->size() - 1) : "?";
+  const Result<std::string> command = read_whole_file(proc_path(process, "cmdline"));
+  std::istringstream words{command ? *command : ""};
+  for (std::string word; std::getline(words, word, '\0');) {
+    word.erase(0, word.rfind('/') + 1);
+    if (word.starts_with(name)) return word;
+  }
+  return name;
 }
 
 }  // namespace
+
+FrozenStack::Copy::Copy(const MemoryReader& memory, Range range)
+    : start(range.start), bytes(range.size) {
+  bytes.resize(memory.read_some(start, bytes));
+}
 
 FrozenStack::FrozenStack(const TaskSight& task, OpenFiles& open_files)
     : pid_(raw(task.pid())),
       thread_number_(task.thread_number()),
       program_(name_of(task.pid())),
       registers_(task.registers()),
-      start_(registers_.sp() - kRedZone),
-      bytes_(kMostBytes) {
-  bytes_.resize(task.memory().read_some(start_, bytes_));
+      stack_(task.memory(), {registers_.sp() - kRedZone, kMostBytes}),
+      code_(task.memory(), {registers_.ip().page_start(), kPageSize}) {
   for (LoadedFile& file : task.files()) {
     std::shared_ptr<const Descriptor>& copy = open_files[file.path];
     if (!copy) {
@@ -50,11 +63,20 @@ std::vector<StackFrame> FrozenStack::frames_at(GuestAddress address) const {
 }
 
 std::size_t FrozenStack::read_some(GuestAddress address, MutableByteView out) const {
-  if (!Range{start_, bytes_.size()}.contains(address)) return 0;
-  const ByteView rest = ByteView{bytes_}.subspan(address - start_);
-  const std::size_t count = std::min(rest.size(), out.size());
-  std::copy_n(rest.begin(), count, out.begin());
-  return count;
+  for (const Copy* copy : {&stack_, &code_}) {
+    if (!Range{copy->start, copy->bytes.size()}.contains(address)) continue;
+    const ByteView rest = ByteView{copy->bytes}.subspan(address - copy->start);
+    const std::size_t count = std::min(rest.size(), out.size());
+    std::copy_n(rest.begin(), count, out.begin());
+    return count;
+  }
+  for (const LoadedFile& file : files_) {
+    if (!file.is_executable || !file.range.contains(address)) continue;
+    const Result<std::size_t> count =
+        file.file->read_at(file.offset + (address - file.range.start), out);
+    return count ? *count : 0;
+  }
+  return 0;
 }
 
 }  // namespace drec::hunting

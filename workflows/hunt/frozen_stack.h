@@ -30,12 +30,19 @@ class FrozenStack final : public MemoryReader {
   std::size_t read_some(GuestAddress address, MutableByteView out) const override;
 
  private:
+  struct Copy {
+    Copy(const MemoryReader& memory, Range range);
+
+    GuestAddress start;
+    Bytes bytes;
+  };
+
   int pid_;
   unsigned thread_number_;
   std::string program_;
   Registers registers_;
-  GuestAddress start_;
-  Bytes bytes_;
+  Copy stack_;
+  Copy code_;  // It may be in no file.
   std::vector<LoadedFile> files_;
   std::vector<std::shared_ptr<const Descriptor>> descriptors_;
 };

@@ -47,6 +47,8 @@ class Hunt {
     }));
     DREC_TRY(run_jobs(options_.campaign, [&] { return make_run(); }));
     if (!has_passed_) return {};
+    end_of_reductions_ =
+        SteadyClock::now() + std::max<Duration>(30s, 50 * runner_.usual_duration());
     return run_jobs(options_.campaign, [&] { return reduce_next(); });
   }
 
@@ -92,12 +94,12 @@ class Hunt {
     // A race between two jobs loses little.
     slowest_pass_ = std::max(slowest_pass_.load(), attempt.own_time);
     has_passed_ = true;
-    return findings_.count_pass(attempt.recipe);
+    return findings_.count_pass(attempt);
   }
 
   Result<> note_failure(Attempt& attempt) {
     Symptom symptom = DREC_TRY(examine(attempt, options_.campaign));
-    if (!DREC_TRY(findings_.count_failure(attempt.recipe, symptom.signature))) return {};
+    if (!DREC_TRY(findings_.count_failure(attempt, symptom.signature))) return {};
     symptom.failure.perturbations = explain(attempt);
     DREC_TRY(keep(symptom));
     if (findings_.counts().kinds == kMostKindsOfFailure) {
@@ -122,8 +124,8 @@ class Hunt {
     Unreduced next = std::move(unreduced_.back());
     unreduced_.pop_back();
     lock.unlock();
-    std::optional<Symptom> reduced = DREC_TRY(
-        reduce(runner_, std::move(next.recipe), next.symptom, timeout(), options_.campaign));
+    std::optional<Symptom> reduced = DREC_TRY(reduce(
+        runner_, next.recipe, next.symptom, {timeout(), end_of_reductions_}, options_.campaign));
     if (reduced) DREC_TRY(keep(*reduced));
     return true;
   }
@@ -136,6 +138,8 @@ class Hunt {
   std::optional<Duration> budget_ = options_.budget;
   const std::uint64_t seed_ = options_.seed ? *options_.seed : fresh_seed();
   const SteadyClock::time_point start_ = SteadyClock::now();
+
+  SteadyClock::time_point end_of_reductions_;
 
   std::atomic<std::uint64_t> own_runs_ = 0;
   std::atomic<bool> has_passed_ = false;

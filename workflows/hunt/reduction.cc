@@ -3,18 +3,25 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/dice.h"
 #include "base/error.h"
 #include "base/steady_clock.h"
 #include "workflows/hunt/explanation.h"
+#include "workflows/report/own_code.h"
 
 namespace drec::hunting {
 namespace {
 
 using namespace std::chrono_literals;
 
-// Other processes run as they please, so a recipe does not always give the same run.
-constexpr int kTriesToRepeat = 6;
-constexpr int kTriesToDrop = 2;
+// Other processes run as they please, so a recipe does not always give the same run. One failure
+// may be chance, so it takes two.
+constexpr int kFailuresToBelieve = 2;
+constexpr int kPassesToGiveUp = 4;
+constexpr int kPassesToKeepAPart = 2;
+
+// Some ways to a failure are long, or depend on an instant. Another run may show a plainer one.
+constexpr int kMostWays = 4;
 
 using Simplification = std::function<void(Recipe&)>;
 
@@ -47,81 +54,158 @@ std::vector<Simplification> simplifications_of(const Recipe& recipe) {
   return all;
 }
 
+struct Failed {
+  Attempt attempt;
+  Symptom symptom;
+};
+
+struct Obscurity {
+  bool depends_on_instants = false;
+  std::size_t pauses = 0;
+  std::size_t pauses_outside_own_code = 0;
+
+  auto operator<=>(const Obscurity&) const = default;
+  bool is_plain() const {
+    return !depends_on_instants && pauses <= 1 && pauses_outside_own_code == 0;
+  }
+};
+
+Obscurity obscurity_of(const Attempt& attempt) {
+  const auto is_outside = [](const FrozenStack& task) {
+    return !reporting::find_own_frame(task.unwind());
+  };
+  return {attempt.recipe.script && attempt.recipe.script->order == Order::kRestless,
+          attempt.pauses.size(),
+          static_cast<std::size_t>(std::ranges::count_if(attempt.stacks, is_outside))};
+}
+
 class Reduction {
  public:
-  Reduction(Runner& runner, const Symptom& found, Duration timeout, const CampaignOptions& options)
-      : runner_(runner), found_(found), options_(options), timeout_(timeout) {
+  Reduction(Runner& runner, const Symptom& found, ReductionLimits limits,
+            const CampaignOptions& options)
+      : runner_(runner), found_(found), options_(options), limits_(limits) {
     const Duration usual = runner.usual_duration();
     // Whether it hangs shows long before the user's limit.
     if (found.failure.ending.kind == Ending::Kind::kTimedOut && usual > 0s) {
-      timeout_ = std::min<Duration>(timeout, 200ms + 5 * usual);
+      timeout_ = std::min<Duration>(timeout_, 100ms + 5 * usual);
     }
-    end_ = SteadyClock::now() + std::max<Duration>(20s, 50 * usual);
   }
 
-  Result<std::optional<Symptom>> run(Recipe recipe, Duration full_timeout) {
-    recipe_ = std::move(recipe);
-    bool has_shrunk = DREC_TRY(fails_with(recipe_, kTriesToRepeat));
-    if (!has_shrunk) return {std::nullopt};
-    while (has_shrunk && !is_over()) has_shrunk = DREC_TRY(drop_what_can_go());
-    const bool is_minimal = !is_over();
-
-    if (timeout_ != full_timeout) {
-      timeout_ = full_timeout;
-      end_ = SteadyClock::time_point::max();
-      if (!DREC_TRY(fails_with(recipe_, kTriesToRepeat))) return {std::nullopt};
+  Result<std::optional<Symptom>> run(const Recipe& first) {
+    std::optional<Failed> best = DREC_TRY(find_plainest_way(first));
+    if (best && timeout_ != limits_.timeout) {
+      timeout_ = limits_.timeout;
+      limits_.end = SteadyClock::time_point::max();
+      best = DREC_TRY(repeat(best->attempt.recipe, 1, kPassesToGiveUp));
     }
-    symptom_->failure.perturbations = explain(*attempt_);
-    symptom_->failure.is_minimal = is_minimal;
-    return std::move(symptom_);
+    if (!best) return {std::nullopt};
+    best->symptom.failure.perturbations = explain(best->attempt);
+    best->symptom.failure.is_minimal = true;
+    return std::optional{std::move(best->symptom)};
   }
 
  private:
-  bool is_over() const { return runner_.is_stopped() || SteadyClock::now() > end_; }
+  bool is_over() const { return runner_.is_stopped() || SteadyClock::now() > limits_.end; }
 
-  // False if nothing can.
-  Result<bool> drop_what_can_go() {
-    const std::size_t count = simplifications_of(recipe_).size();
-    for (const Simplification& simplify : simplifications_of(recipe_)) {
-      Recipe less = recipe_;
-      simplify(less);
-      if (simplifications_of(less).size() >= simplifications_of(recipe_).size()) continue;
-      DREC_TRY(fails_with(less, kTriesToDrop));
+  Result<std::optional<Failed>> find_plainest_way(const Recipe& first) {
+    std::optional<Failed> best;
+    Obscurity least;
+    std::optional<Recipe> recipe = first;
+    const Duration patience = std::clamp<Duration>(4 * found_.failure.first_seen, 1s, 20s);
+    std::optional<SteadyClock::time_point> end_of_search;
+    for (int ways = 0; recipe;) {
+      if (std::optional<Failed> way = DREC_TRY(shrink(*recipe))) {
+        if (const Obscurity obscurity = obscurity_of(way->attempt); !best || obscurity < least) {
+          best = std::move(way);
+          least = obscurity;
+        }
+        if (++ways == kMostWays || least.is_plain()) break;
+      }
+      if (!end_of_search) end_of_search = SteadyClock::now() + patience;
+      recipe = DREC_TRY(search(*end_of_search));
     }
-    return simplifications_of(recipe_).size() < count;
+    return best;
   }
 
-  // If so, what that run did becomes the recipe. It lacks the pauses that were not reached.
-  Result<bool> fails_with(const Recipe recipe, int tries) {
-    for (; tries > 0 && !is_over(); --tries) {
-      Attempt attempt = DREC_TRY(runner_.follow(recipe, timeout_));
-      if (runner_.is_stopped() || attempt.trial.ending != found_.failure.ending) continue;
-      Symptom symptom = DREC_TRY(examine(attempt, options_));
-      if (symptom.signature != found_.signature) continue;
-      recipe_ = attempt.recipe;
-      attempt_ = std::move(attempt);
-      symptom_ = std::move(symptom);
-      return true;
+  Result<std::optional<Recipe>> search(SteadyClock::time_point end) {
+    while (SteadyClock::now() < end && !is_over()) {
+      Attempt attempt = DREC_TRY(runner_.run_seeded(dice_.next(), timeout_));
+      if (std::optional<Failed> failed = DREC_TRY(if_alike(std::move(attempt)))) {
+        return std::optional{std::move(failed->attempt.recipe)};
+      }
+    }
+    return {std::nullopt};
+  }
+
+  // Nothing if the failure does not come again, or if the time runs out first.
+  Result<std::optional<Failed>> shrink(const Recipe& recipe) {
+    std::optional<Failed> last = DREC_TRY(repeat(recipe, kFailuresToBelieve, kPassesToGiveUp));
+    if (!last) return last;
+    const auto parts_left = [&] { return simplifications_of(last->attempt.recipe).size(); };
+    for (std::size_t parts_before = SIZE_MAX; parts_left() < parts_before;) {
+      parts_before = parts_left();
+      for (const Simplification& simplify : simplifications_of(last->attempt.recipe)) {
+        Recipe less = last->attempt.recipe;
+        simplify(less);
+        if (simplifications_of(less).size() >= parts_left()) continue;  // That part has gone.
+        auto failed = DREC_TRY(repeat(less, kFailuresToBelieve, kPassesToKeepAPart));
+        if (failed) last = std::move(failed);
+      }
+    }
+    if (DREC_TRY(fails_from_being_watched(last->attempt.recipe)) || is_over()) last.reset();
+    return last;
+  }
+
+  // A breakpoint widens a window too, and would make its pause seem needed.
+  Result<bool> fails_from_being_watched(Recipe recipe) {
+    if (!recipe.script || recipe.script->pauses.empty()) return false;
+    for (Pause& pause : recipe.script->pauses) pause.at.pass = 0;
+    for (int run = 0; run < kPassesToKeepAPart && !is_over(); ++run) {
+      if (DREC_TRY(if_alike(DREC_TRY(runner_.follow(recipe, timeout_))))) return true;
     }
     return false;
+  }
+
+  // The pauses that a failing run does not reach are dropped.
+  Result<std::optional<Failed>> repeat(Recipe recipe, int failures_wanted, int passes_allowed) {
+    for (int failures = 0; passes_allowed > 0 && !is_over();) {
+      const std::size_t pauses = recipe.script ? recipe.script->pauses.size() : 0;
+      // Watching alone slows a guest down, which is a perturbation too.
+      if (recipe.script && pauses == 0) recipe.script->watched.reset();
+      auto failed = DREC_TRY(if_alike(DREC_TRY(runner_.follow(recipe, timeout_))));
+      if (!failed) {
+        --passes_allowed;
+      } else if (failed->attempt.pauses.size() < pauses) {
+        recipe = failed->attempt.recipe;
+        failures = 0;
+      } else if (++failures == failures_wanted) {
+        return failed;
+      }
+    }
+    return {std::nullopt};
+  }
+
+  Result<std::optional<Failed>> if_alike(Attempt attempt) {
+    if (runner_.is_stopped() || attempt.trial.ending != found_.failure.ending)
+      return {std::nullopt};
+    Symptom symptom = DREC_TRY(examine(attempt, options_));
+    if (symptom.signature != found_.signature) return {std::nullopt};
+    return std::optional<Failed>{{std::move(attempt), std::move(symptom)}};
   }
 
   Runner& runner_;
   const Symptom& found_;
   const CampaignOptions& options_;
-  Duration timeout_;
-  SteadyClock::time_point end_;
-
-  Recipe recipe_;
-  std::optional<Attempt> attempt_;
-  std::optional<Symptom> symptom_;
+  ReductionLimits limits_;
+  Duration timeout_ = limits_.timeout;
+  Dice dice_{fresh_seed()};
 };
 
 }  // namespace
 
-Result<std::optional<Symptom>> reduce(Runner& runner, Recipe recipe, const Symptom& found,
-                                      Duration timeout, const CampaignOptions& options) {
-  return Reduction{runner, found, timeout, options}.run(std::move(recipe), timeout);
+Result<std::optional<Symptom>> reduce(Runner& runner, const Recipe& recipe, const Symptom& found,
+                                      ReductionLimits limits, const CampaignOptions& options) {
+  return Reduction{runner, found, limits, options}.run(recipe);
 }
 
 }  // namespace drec::hunting

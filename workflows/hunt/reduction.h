@@ -3,13 +3,19 @@
 
 #include <optional>
 
+#include "base/steady_clock.h"
 #include "workflows/hunt/symptom.h"
 
 namespace drec::hunting {
 
+struct ReductionLimits {
+  Duration timeout;  // The hunt's own, for a run.
+  SteadyClock::time_point end;
+};
+
 // Runs the command again with less and less of `recipe`, under which it has shown `found`. Gives
-// the last run that failed alike, with its perturbations, or nothing if none did.
-Result<std::optional<Symptom>> reduce(Runner& runner, Recipe recipe, const Symptom& found,
-                                      Duration timeout, const CampaignOptions& options);
+// the simplest run that failed alike, with its perturbations, or nothing if none did so reliably.
+Result<std::optional<Symptom>> reduce(Runner& runner, const Recipe& recipe, const Symptom& found,
+                                      ReductionLimits limits, const CampaignOptions& options);
 
 }  // namespace drec::hunting

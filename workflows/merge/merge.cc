@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "workflows/compare/merge.h"
 #include "workflows/explore/merge.h"
+#include "workflows/hunt/merge.h"
 #include "workflows/merge/shard_set.h"
 #include "workflows/triage/merge.h"
 
@@ -37,6 +38,7 @@ Result<CampaignResult> merge(const MergeOptions& options) {
   };
   if (kind == "compare") return merge_by(merge_compare);
   if (kind == "explore") return merge_by(merge_explore);
+  if (kind == "hunt") return merge_by(merge_hunt);
   if (kind == "triage") return merge_by(merge_triage);
   return failure("this release of drec cannot merge shards of {}", quoted_text(kind));
 }

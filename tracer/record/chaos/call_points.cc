@@ -1,5 +1,6 @@
 #include "tracer/record/chaos/call_points.h"
 
+#include <fcntl.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -46,6 +47,28 @@ bool is_private(std::uint32_t number) {
                       SYS_getrusage,
                       SYS_times};
   return std::ranges::count(calls, number) != 0 || reads_clock({number});
+}
+
+// A race needs a pause between a look and a change, or between two changes. One before the change
+// serves for both, and most other calls belong to a program's start.
+double weight_before(const Row& row, const Call& call) {
+  const auto is_among = [&](Numbers calls) { return std::ranges::count(calls, call.number) != 0; };
+  if (row.handling == Handling::kOpen || row.handling == Handling::kOpenAt) {
+    const std::uint64_t flags = call.args[row.handling == Handling::kOpen ? 1 : 2];
+    return (flags & (O_ACCMODE | O_CREAT)) != 0 ? 1 : 0.15;
+  }
+  if (is_among({SYS_fstat, SYS_newfstatat, SYS_stat, SYS_lstat, SYS_statx, SYS_access,
+                SYS_faccessat, SYS_readlink, SYS_lseek, SYS_fcntl, SYS_ioctl, SYS_dup, SYS_dup2,
+                SYS_dup3, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_getppid, SYS_getpgrp})) {
+    return 0.1;
+  }
+  return is_among({SYS_read, SYS_pread64, SYS_close, SYS_getdents64, SYS_futex}) ? 0.25 : 1;
+}
+
+// Other processes cannot tell most of these from a pause before the next call.
+double weight_after(const Row& row, const Call& call) {
+  if (reads_clock(call)) return reads_date(call) ? 1 : 0.25;
+  return weight_before(row, call) * (row.handling == Handling::kNewTask ? 1 : 0.4);
 }
 
 PauseSite site_of(PauseSite::Kind kind, const StoppedGuest& guest, const InCall& call) {
@@ -102,7 +125,9 @@ bool pauses_before(StoppedGuest& guest, const InCall& call) {
     task.repeated_call.reset();
     return false;
   }
-  if (!pass_point(guest, {.point = {.site = site}}, {call_name(asked.number)})) return false;
+  const PausePicker::Offer offer{.point = {.site = site},
+                                 .weight = weight_before(*call.row, asked)};
+  if (!pass_point(guest, offer, {call_name(asked.number)})) return false;
   task.repeated_call = site;
   return true;
 }
@@ -120,16 +145,15 @@ std::int64_t perturb_result(StoppedGuest& guest, const InCall& call, std::int64_
 
   const Family family = reads_clock(asked) ? Family::kClocks : Family::kCalls;
   if (is_point(guest, call, family)) {
-    // Other processes cannot tell most of these from a pause before the next call.
-    const bool is_telling = call.row->handling == Handling::kNewTask || reads_date(asked);
     const Action action{call_name(asked.number)};
     pass_point(guest,
                {.point = {.site = site_of(PauseSite::Kind::kAfterCall, guest, call)},
                 .family = family,
-                .weight = is_telling ? 2 : 0.5,
+                .weight = weight_after(*call.row, asked),
                 .is_date = reads_date(asked)},
                action);
-    guest.task.chaos->last_action = action;
+    guest.task.chaos->last_call = action;
+    guest.task.chaos->last_action.reset();
   }
   return call.plan.answer ? result : chaos.calendar.follow(guest, asked, result);
 }

@@ -38,7 +38,7 @@ void pass_points_at_rest(StoppedGuest& guest, const Registers& registers) {
   ChaosTask& task = *guest.task.chaos;
   if (std::exchange(task.is_newborn, false)) {
     if (guest.task.thread_number > 1) task.stack_start = registers.sp();
-    pass_point(guest, {.point = {.site = {PauseSite::Kind::kBirth}}, .weight = 2}, {});
+    pass_point(guest, {.point = {.site = {PauseSite::Kind::kBirth}}}, {});
   }
   if (must_yield(*guest.space.domain)) {
     chaos.scheduler->note_slice_ended(guest.task);
@@ -109,6 +109,7 @@ void forget_in_chaos(Recorder& recorder, const RecordedTask& task) {
 Result<bool> steer(StoppedGuest& guest, int signal) {
   RecordedTask& task = guest.task;
   const bool at_rest = signal == 0 && DREC_TRY(is_at_rest(guest));
+  if (!guest.space.domain->ready.empty()) guest.recorder.chaos->run.had_rivals = true;
   if (at_rest) {
     DREC_TRY(plant_if_contested(guest));
     pass_points_at_rest(guest, DREC_TRY(guest.stopped.registers()));

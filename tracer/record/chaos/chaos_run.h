@@ -21,12 +21,11 @@ struct TakenPause {
   enum class End { kLimit, kIdle, kSignal };
 
   Pause pause;
-  Family family = Family::kCalls;
   std::optional<Action> previous;  // The last that drec saw.
   Action action;                   // At the point.
   Duration length{};
   End end = End::kLimit;
-  int signal = 0;
+  int signal = 0;  // One with a handler, that came meanwhile.
 };
 
 struct ChaosRun {
@@ -41,7 +40,8 @@ struct ChaosRun {
   // What the recorder fills in.
   ChaosScript followed{};
   std::vector<TakenPause> taken{};
-  Duration held{};  // The time that did not count towards the limit.
+  bool had_rivals = false;  // Otherwise the order has made no difference.
+  Duration held{};          // The time that did not count towards the limit.
 };
 
 }  // namespace drec

@@ -25,7 +25,8 @@ struct ChaosTask {
   bool has_breakpoints = false;  // Its address space.
   unsigned programs = 0;         // That it has started.
   std::map<PauseSite, std::uint32_t> passes{};
-  std::optional<Action> last_action{};
+  std::optional<Action> last_call{};
+  std::optional<Action> last_action{};  // At a breakpoint, since that call.
   std::optional<PauseSite>
       repeated_call{};  // It has paused before this one, and will make it again.
 

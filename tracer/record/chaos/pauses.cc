@@ -90,10 +90,8 @@ std::optional<End> Pauses::reason_to_end(const Recorder& recorder, const Running
                                          Clock::time_point now) {
   TakenPause& taken = taken_[pause.index];
   const Pause::Until until = taken.pause.until;
-  if (until == Pause::Until::kIdleOrSignal && pause.task->parked) {
-    taken.signal = pending_handled_signal(*pause.task);
-    if (taken.signal != 0) return End::kSignal;
-  }
+  if (pause.task->parked) taken.signal = pending_handled_signal(*pause.task);
+  if (until == Pause::Until::kIdleOrSignal && taken.signal != 0) return End::kSignal;
   if (now >= pause.end) return End::kLimit;
   if (until != Pause::Until::kIdle && until != Pause::Until::kIdleOrSignal) return std::nullopt;
   const std::optional<Clock::time_point> due = timers_.last_due(pause.start, pause.end);

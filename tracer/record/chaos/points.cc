@@ -45,7 +45,9 @@ bool pass_point(StoppedGuest& guest, PausePicker::Offer offer, Action action) {
   offer.point.pass = ++task.passes[offer.point.site];
   const std::optional<Pause> pause = decide(guest, offer);
   if (!pause || task.coming || chaos.is_calm || chaos.pauses.are_spent()) return false;
-  task.coming = TakenPause{*pause, offer.family, task.last_action, std::move(action)};
+  const bool is_at_call = offer.point.site.kind == PauseSite::Kind::kBeforeCall;
+  task.coming =
+      TakenPause{*pause, is_at_call ? task.last_call : task.last_action, std::move(action)};
   task.steps_taken = 0;
   task.step_from.reset();
   task.before_store.reset();

@@ -76,7 +76,7 @@ PausePicker::PausePicker(std::uint64_t seed, const Temper& temper, Experience& e
 // The n-th pass of a site weighs 1/n, so a loop does not drown the code that runs once. Where the
 // whole run's weight is not known, each doubling of the weight so far gets as many pauses.
 std::optional<Pause> PausePicker::pick(const Offer& offer) {
-  constexpr double kLeastWeight = 4;
+  constexpr double kLeastWeight = 2;
   constexpr double kHighestChance = 0.5;
   const auto& [task, site, pass] = offer.point;
   const double weight = offer.weight / pass;

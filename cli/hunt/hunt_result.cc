@@ -1,6 +1,11 @@
-#include "cli/hunt/hunt_json.h"
+#include "cli/hunt/hunt_result.h"
 
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "cli/hunt/hunt_text.h"
 #include "cli/json_parts.h"
+#include "cli/output.h"
 
 namespace drec::cli {
 namespace {
@@ -25,8 +30,6 @@ Json json_of_failure(const HuntFailure& failure) {
           {"minimal", failure.is_minimal}};
 }
 
-}  // namespace
-
 std::string json_line(const HuntResult& hunted) {
   Json tried = Json::object();
   for (const RunsOfKind& some : hunted.tried) tried[some.kind] = some.runs;
@@ -40,6 +43,24 @@ std::string json_line(const HuntResult& hunted) {
                   {"broken", hunted.is_broken()},
                   {"tried", tried},
                   {"failures", failures}});
+}
+
+}  // namespace
+
+Result<int> show_result(const HuntResult& hunted, bool as_json, Console& console) {
+  const Result<> printed = print(as_json ? json_line(hunted) : describe_hunt(hunted));
+  if (!printed) return printed.error();
+  if (!hunted.is_complete) console.remark("the hunt was interrupted");
+  if (hunted.is_broken()) {
+    console.error(
+        hunted.runs == 1
+            ? "the only run failed, so the command may be broken rather than flaky"
+            : fmt::format("the command is broken, not flaky: all {} runs failed", hunted.runs));
+  }
+  if (!hunted.failures.empty()) console.suggest("report", hunted.failures.front().log);
+  if (hunted.is_broken()) return kStatusCannotJudge;
+  if (hunted.failed_runs > 0) return kStatusFound;
+  return hunted.is_complete ? 0 : kStatusCannotJudge;
 }
 
 }  // namespace drec::cli
