@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/error.h"
+
 namespace drec {
 namespace {
 
@@ -63,6 +65,15 @@ std::vector<fs::path> places_to_try(ByteView build_id, const fs::path& link,
 }
 
 }  // namespace
+
+Result<> check_debug_folders(const std::vector<fs::path>& folders) {
+  for (const fs::path& folder : folders) {
+    if (std::error_code ignored; fs::is_directory(folder, ignored)) continue;
+    return make_error(ErrorKind::kInvalidArgument, "{} is no folder to look for debug files in",
+                      folder.native());
+  }
+  return {};
+}
 
 Descriptor find_debug_file(ByteView build_id, std::string_view debug_link,
                            const DebugSearch& search) {

@@ -18,6 +18,9 @@ struct DebugSearch {
   std::filesystem::path module{};  // The path that the program or library had.
 };
 
+// For those that a user has named.
+Result<> check_debug_folders(const std::vector<std::filesystem::path>& folders);
+
 // A regular file with DWARF and this build id, or no descriptor. `debug_link` is the name that the
 // module gives its debug file, if any.
 Descriptor find_debug_file(ByteView build_id, std::string_view debug_link,

@@ -29,12 +29,8 @@ Result<std::optional<ProcessIndex>> find_process(const Survey& survey, std::opti
 
 Result<std::vector<fs::path>> debug_folders_for(const fs::path& log,
                                                 std::vector<fs::path> folders) {
+  DREC_TRY(check_debug_folders(folders));
   std::error_code ignored;
-  for (const fs::path& folder : folders) {
-    if (fs::is_directory(folder, ignored)) continue;
-    return make_error(ErrorKind::kInvalidArgument, "{} is no folder to look for debug files in",
-                      folder.native());
-  }
   folders.push_back(fs::absolute(log, ignored).parent_path());
   return folders;
 }

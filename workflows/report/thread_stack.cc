@@ -70,15 +70,18 @@ const TakenSignal* find_unresolved(const StoppedProcess& process, const Register
 }
 
 bool is_stack_overflow(const StoppedProcess& process, const TakenSignal& fault) {
-  const GuestAddress address = fault.signal.address;
-  if (fault.signal.number != SIGSEGV || fault.signal.origin != item::Signal::Origin::kFault ||
-      address == fault.registers.ip()) {
-    return false;
-  }
-  const GuestAddress sp = fault.registers.sp();
   StackWalk walk = walk_from(process, fault.registers);
-  const GuestAddress frame_end = walk.go_to_caller() ? walk.frame().sp() : sp + kPageSize;
-  return Range::between(sp - kPageSize, frame_end).contains(address);
+  return is_stack_overflow(fault.signal, fault.registers,
+                           walk.go_to_caller() ? walk.frame().sp() : GuestAddress{});
+}
+
+bool is_stack_overflow(const item::Signal& signal, const Registers& registers,
+                       GuestAddress end_of_frame) {
+  const GuestAddress sp = registers.sp();
+  const GuestAddress end = end_of_frame.is_null() ? sp + kPageSize : end_of_frame;
+  return signal.number == SIGSEGV && signal.origin == item::Signal::Origin::kFault &&
+         signal.address != registers.ip() &&
+         Range::between(sp - kPageSize, end).contains(signal.address);
 }
 
 }  // namespace drec::reporting

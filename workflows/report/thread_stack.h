@@ -24,5 +24,8 @@ const TakenSignal* find_unresolved(const StoppedProcess& process, const Register
 
 // Whether the fault hit the innermost frame itself, or the place for the next.
 bool is_stack_overflow(const StoppedProcess& process, const TakenSignal& fault);
+// `end_of_frame` is null if it is not known.
+bool is_stack_overflow(const item::Signal& signal, const Registers& registers,
+                       GuestAddress end_of_frame);
 
 }  // namespace drec::reporting

@@ -84,18 +84,10 @@ std::optional<std::size_t> find_checked_call(const Evidence& evidence) {
   return is_worth_it && index < outermost.size() ? std::optional{index} : std::nullopt;
 }
 
-bool is_stack_overflow(const Scene& scene, const item::Signal& signal, const CallStack& stack) {
-  const GuestAddress sp = scene.registers().sp();
-  const GuestAddress end = stack.front().end.is_null() ? sp + kPageSize : stack.front().end;
-  return signal.number == SIGSEGV && signal.origin == item::Signal::Origin::kFault &&
-         signal.address != scene.registers().ip() &&
-         Range::between(sp - kPageSize, end).contains(signal.address);
-}
-
 Result<> study_signal(Scene& scene, const item::Signal& signal, Evidence& evidence) {
   DREC_TRY(undo_wild_jump(scene, signal));
   evidence.stack = scene.stack();
-  if (is_stack_overflow(scene, signal, evidence.stack)) {
+  if (reporting::is_stack_overflow(signal, scene.registers(), evidence.stack.front().end)) {
     evidence.kind = "stack-overflow";
     return {};
   }

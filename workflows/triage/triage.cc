@@ -26,11 +26,7 @@ Result<> check_options(const TriageOptions& options) {
   if (options.runs && (*options.runs == 0 || *options.runs > kMostRuns)) {
     return make_error(kInvalid, "each input takes from 1 to {} runs", kMostRuns);
   }
-  for (const fs::path& folder : options.debug_folders) {
-    if (std::error_code ignored; fs::is_directory(folder, ignored)) continue;
-    return make_error(kInvalid, "{} is no folder to look for debug files in",
-                      printable(folder.native()));
-  }
+  DREC_TRY(check_debug_folders(options.debug_folders));
   return check(options.campaign);
 }
 
