@@ -80,7 +80,10 @@ void begin_chaos(Recorder& recorder, const RecordOptions& options) {
   supervise_calls(recorder);
 }
 
-void end_chaos(Recorder& recorder) { recorder.chaos->picker.share_weights(); }
+void end_chaos(Recorder& recorder) {
+  const Chaos& chaos = *recorder.chaos;
+  if (!chaos.run.script) chaos.picker.share_experience(chaos.run.taken);
+}
 
 void begin_program_in_chaos(RecordedTask& task) {
   const unsigned programs = task.chaos ? task.chaos->programs + 1 : 0;

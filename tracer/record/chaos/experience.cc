@@ -1,5 +1,7 @@
 #include "tracer/record/chaos/experience.h"
 
+#include <algorithm>
+
 namespace drec {
 namespace {
 
@@ -29,6 +31,27 @@ Duration Experience::duration() const {
 void Experience::note_duration(Duration duration) {
   const std::lock_guard lock{mutex_};
   blend(duration_, duration);
+}
+
+std::size_t Experience::pick_limit(Dice& dice) const {
+  const std::lock_guard lock{mutex_};
+  const Duration least = std::ranges::min(costs_);
+  for (;;) {
+    const std::size_t limit = dice.below(costs_.size());
+    if (least == Duration{} || dice.chance(1.0 * least / costs_.at(limit))) return limit;
+  }
+}
+
+bool Experience::can_afford_clock() const {
+  const std::lock_guard lock{mutex_};
+  return 3 * cost_of_clock_ <= total_cost_;
+}
+
+void Experience::note_cost(std::size_t limit, Duration of_run, Duration of_clock) {
+  const std::lock_guard lock{mutex_};
+  blend(costs_.at(limit), of_run - std::min(of_clock, of_run));
+  total_cost_ += of_run;
+  cost_of_clock_ += of_clock;
 }
 
 std::vector<NamedFunction> Experience::lock_functions(

@@ -13,6 +13,10 @@
 
 namespace drec {
 
+inline constexpr std::array<Duration, 4> kPauseLimits{
+    std::chrono::milliseconds{3}, std::chrono::milliseconds{30}, std::chrono::milliseconds{250},
+    std::chrono::seconds{1}};
+
 // For any thread. A `file` stands for one version of an ELF file.
 class Experience {
  public:
@@ -23,6 +27,13 @@ class Experience {
   // Of a run that passes, without its pauses.
   Duration duration() const;
   void note_duration(Duration duration);
+
+  // An index into kPauseLimits, for a run. Each gets an equal share of time, since in a program
+  // that polls, every pause lasts to its limit.
+  std::size_t pick_limit(Dice& dice) const;
+  // Waiting for the next second is slow too, and gets at most a third of the time.
+  bool can_afford_clock() const;
+  void note_cost(std::size_t limit, Duration of_run, Duration of_clock);
 
   std::vector<NamedFunction> lock_functions(
       std::uint64_t file, const std::function<std::vector<NamedFunction>()>& find);
@@ -43,6 +54,9 @@ class Experience {
   mutable std::mutex mutex_;
   PerFamily<double> weights_{};
   Duration duration_{};
+  std::array<Duration, kPauseLimits.size()> costs_{};  // Of a run with each limit.
+  Duration total_cost_{};
+  Duration cost_of_clock_{};
   std::map<std::uint64_t, File> files_;
 };
 

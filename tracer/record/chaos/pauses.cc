@@ -21,6 +21,11 @@ constexpr Duration kLongestTick = 11ms;
 // For a timer's signal to arrive, and for its task to wake.
 constexpr Duration kAfterTimer = 200us;
 
+Duration length_of(const Pause& pause) {
+  if (pause.until != Pause::Until::kNextSecond) return pause.limit;
+  return 1s - real_reading(CLOCK_REALTIME) % 1s + kLongestTick;
+}
+
 int pending_handled_signal(const RecordedTask& task) {
   const Result<SignalSet> pending = pending_signals(task.parked->task);
   for (SignalSet left = pending ? *pending & ~task.saved_mask : 0; left != 0; left &= left - 1) {
@@ -36,16 +41,19 @@ bool Pauses::are_spent() const {
   return taken_.size() >= kMostPauses || time_spent(Clock::now()) >= kMostTime;
 }
 
+bool Pauses::can_afford(const Pause& pause) const {
+  // Most others serve even if they are cut short.
+  return !are_spent() && (pause.until != Pause::Until::kNextSecond ||
+                          length_of(pause) <= kMostTime - time_spent(Clock::now()));
+}
+
 Duration Pauses::time_spent(Clock::time_point now) const {
   return spent_before_ + (running_.empty() ? Duration{} : std::max(now - busy_since_, Duration{}));
 }
 
 void Pauses::begin(RecordedTask& task, TakenPause pause) {
   const Clock::time_point now = Clock::now();
-  const Duration wanted = pause.pause.until == Pause::Until::kNextSecond
-                              ? 1s - real_reading(CLOCK_REALTIME) % 1s + kLongestTick
-                              : pause.pause.limit;
-  const Duration length = std::min(wanted, kMostTime - time_spent(now));
+  const Duration length = std::min(length_of(pause.pause), kMostTime - time_spent(now));
   if (running_.empty()) busy_since_ = now;
   running_.push_back({&task, taken_.size(), now, now + length});
   taken_.push_back(std::move(pause));
@@ -93,15 +101,13 @@ std::optional<End> Pauses::reason_to_end(const Recorder& recorder, const Running
   if (pause.task->parked) taken.signal = pending_handled_signal(*pause.task);
   if (until == Pause::Until::kIdleOrSignal && taken.signal != 0) return End::kSignal;
   if (now >= pause.end) return End::kLimit;
-  if (until != Pause::Until::kIdle && until != Pause::Until::kIdleOrSignal) return std::nullopt;
+  if (taken.pause.waits_for_clock()) return std::nullopt;
   const std::optional<Clock::time_point> due = timers_.last_due(pause.start, pause.end);
   if (due && now < *due + kAfterTimer) return std::nullopt;
-  const auto waits_for_clock = [&](const Running& other) {
-    const Pause::Until others = taken_[other.index].pause.until;
-    return other.end < pause.end &&
-           (others == Pause::Until::kLimit || others == Pause::Until::kNextSecond);
+  const auto wakes_earlier = [&](const Running& other) {
+    return other.end < pause.end && taken_[other.index].pause.waits_for_clock();
   };
-  if (std::ranges::any_of(running_, waits_for_clock)) return std::nullopt;
+  if (std::ranges::any_of(running_, wakes_earlier)) return std::nullopt;
   return are_all_idle(recorder, pause.end - now) ? std::optional{End::kIdle} : std::nullopt;
 }
 

@@ -18,6 +18,7 @@ class Pauses {
 
   // Whether the run has had its share.
   bool are_spent() const;
+  bool can_afford(const Pause& pause) const;
   Duration time_spent(Clock::time_point now) const;
 
   // The task is at rest, and is about to give up its turn.

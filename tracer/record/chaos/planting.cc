@@ -106,9 +106,10 @@ class Bed {
       starts =
           chaos_.experience.sample_live_functions(version_of(file_), kProbesOfLiveFunctions, dice);
       for (std::size_t stretch = 0; stretch < kProbedStretches; ++stretch) {
-        // A linker puts the program's own objects ahead of its libraries.
-        const std::uint64_t reach = mapping_.range.size >> (stretch == 0 ? dice.below(12) : 0);
-        const std::uint64_t from = mapping_.offset + dice.below(reach);
+        // A linker puts the program's own objects at one end, and its libraries at the other.
+        const std::uint64_t size = mapping_.range.size;
+        const std::uint64_t distance = dice.below(size) >> (stretch < 2 ? dice.below(10) : 0);
+        const std::uint64_t from = mapping_.offset + (stretch == 0 ? distance : size - distance);
         std::ranges::copy(file_.code->functions_from(from, kProbesInStretch),
                           std::back_inserter(starts));
       }

@@ -44,7 +44,7 @@ bool pass_point(StoppedGuest& guest, PausePicker::Offer offer, Action action) {
   offer.point.task = TaskPath{mix({raw(guest.task.path), task.programs})};
   offer.point.pass = ++task.passes[offer.point.site];
   const std::optional<Pause> pause = decide(guest, offer);
-  if (!pause || task.coming || chaos.is_calm || chaos.pauses.are_spent()) return false;
+  if (!pause || task.coming || chaos.is_calm || !chaos.pauses.can_afford(*pause)) return false;
   const bool is_at_call = offer.point.site.kind == PauseSite::Kind::kBeforeCall;
   task.coming =
       TakenPause{*pause, is_at_call ? task.last_call : task.last_action, std::move(action)};

@@ -67,6 +67,8 @@ struct Pause {
     kNextSecond,
   };
 
+  bool waits_for_clock() const { return until == Until::kLimit || until == Until::kNextSecond; }
+
   Point at;
   unsigned steps = 0;  // It runs so many instructions first.
   bool tears = false;  // The one instruction's store lands only after the pause.

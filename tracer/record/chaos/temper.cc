@@ -9,12 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr PerFamily<double> kShareOfRuns{{0.55, 0.45, 0.45, 0.25, 0.25}};
-
-// Long ones are rare, since a program that polls makes each last to its limit.
-Duration pick_limit(Dice& dice) {
-  return dice.one_of<Duration>({3ms, 3ms, 3ms, 3ms, 30ms, 30ms, 30ms, 30ms, 250ms, 250ms, 1s});
-}
+constexpr PerFamily<double> kShareOfRuns{{0.55, 0.45, 0.45, 0.25, 0.5}};
 
 // Steps reach what has no breakpoint: the inside of a library's function, or a test of errno.
 unsigned pick_steps(Dice& dice) {
@@ -22,9 +17,9 @@ unsigned pick_steps(Dice& dice) {
   return most == 0 ? 0 : 1 + static_cast<unsigned>(dice.below(most));
 }
 
-Pause shape(const PausePicker::Offer& offer, Dice& dice) {
+Pause shape(const PausePicker::Offer& offer, Duration limit, Dice& dice) {
   using Until = Pause::Until;
-  Pause pause{.at = offer.point, .limit = pick_limit(dice)};
+  Pause pause{.at = offer.point, .limit = limit};
   if (offer.family == Family::kClocks) {
     pause.until = offer.is_date && dice.chance(0.75) ? Until::kNextSecond : Until::kLimit;
     return pause;
@@ -59,7 +54,7 @@ Temper temper_for(std::uint64_t seed, Duration duration) {
   script.order_seed = dice.next();
   // The other runs keep the kernel's layout, which also moves the program and its stack.
   if (dice.chance(0.7)) script.layout_seed = dice.next();
-  if (script.watches(Family::kClocks) && dice.chance(0.4)) {
+  if (script.watches(Family::kClocks) && dice.chance(0.25)) {
     const bool is_local = dice.chance(0.5);
     script.midnight = {std::chrono::seconds{1 + dice.below(1 + duration / 1s)}, is_local};
   }
@@ -67,7 +62,12 @@ Temper temper_for(std::uint64_t seed, Duration duration) {
 }
 
 PausePicker::PausePicker(std::uint64_t seed, const Temper& temper, Experience& experience)
-    : seed_(seed), pauses_(temper.pauses), experience_(experience) {
+    : seed_(seed),
+      pauses_(temper.pauses),
+      experience_(experience),
+      can_afford_clock_(experience.can_afford_clock()) {
+  Dice dice{mix({seed})};
+  limit_ = experience.pick_limit(dice);
   for (std::size_t family = 0; family < kFamilies; ++family) {
     expected_weights_.at(family) = experience.weight_of(static_cast<Family>(family));
   }
@@ -87,10 +87,16 @@ std::optional<Pause> PausePicker::pick(const Offer& offer) {
   if (!dice.chance(std::min(pauses_.of(offer.family) * weight / total, kHighestChance))) {
     return std::nullopt;
   }
-  return shape(offer, dice);
+  if (offer.family == Family::kClocks && !can_afford_clock_) return std::nullopt;
+  return shape(offer, kPauseLimits.at(dice.chance(0.7) ? limit_ : dice.below(limit_ + 1)), dice);
 }
 
-void PausePicker::share_weights() const {
+void PausePicker::share_experience(std::span<const TakenPause> taken) const {
+  Duration for_clock{};
+  for (const TakenPause& one : taken) {
+    if (one.pause.waits_for_clock()) for_clock += one.length;
+  }
+  experience_.note_cost(limit_, SteadyClock::now() - start_, for_clock);
   for (std::size_t family = 0; family < kFamilies; ++family) {
     if (weights_.at(family) > 0) {
       experience_.note_weight(static_cast<Family>(family), weights_.at(family));

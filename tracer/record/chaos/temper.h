@@ -3,7 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
+#include "base/steady_clock.h"
+#include "tracer/record/chaos/chaos_run.h"
 #include "tracer/record/chaos/experience.h"
 #include "tracer/record/chaos/script.h"
 
@@ -33,7 +36,8 @@ class PausePicker {
   PausePicker(std::uint64_t seed, const Temper& temper, Experience& experience);
 
   std::optional<Pause> pick(const Offer& offer);
-  void share_weights() const;
+  // At the end of the run.
+  void share_experience(std::span<const TakenPause> taken) const;
 
  private:
   std::uint64_t seed_;
@@ -41,6 +45,9 @@ class PausePicker {
   PerFamily<double> expected_weights_{};
   PerFamily<double> weights_{};
   Experience& experience_;
+  bool can_afford_clock_;
+  std::size_t limit_ = 0;
+  SteadyClock::time_point start_ = SteadyClock::now();
 };
 
 }  // namespace drec
