@@ -82,7 +82,10 @@ void begin_chaos(Recorder& recorder, const RecordOptions& options) {
 
 void end_chaos(Recorder& recorder) {
   const Chaos& chaos = *recorder.chaos;
-  if (!chaos.run.script) chaos.picker.share_experience(chaos.run.taken);
+  if (chaos.run.script) return;
+  chaos.picker.share_experience(chaos.run.taken);
+  if (chaos.temper.script.watches(Family::kCode))
+    chaos.experience.note_hits(chaos.has_spent_hits());
 }
 
 void begin_program_in_chaos(RecordedTask& task) {

@@ -52,6 +52,10 @@ struct Chaos {
   // Without `directed`, it follows the options' seed.
   Chaos(const RecordOptions& options, ChaosRun* directed);
 
+  bool has_spent_hits() const {
+    return breakpoint_hits >= 500 + 4 * std::uint64_t{temper.breakpoint_hits};
+  }
+
   ChaosRun own_run;
   Experience own_experience;
   ChaosRun& run;

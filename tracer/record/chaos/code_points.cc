@@ -38,12 +38,12 @@ bool is_awaited(const Chaos& chaos, const PauseSite& site) {
 }
 
 bool has_served(const Chaos& chaos, const WatchedSite& watched) {
-  constexpr std::uint64_t kLeastHitsOfRun = 1500;
-  const unsigned most = chaos.temper.breakpoint_hits;
   if (chaos.is_calm || chaos.pauses.are_spent()) return true;
-  if (is_awaited(chaos, watched.site)) return watched.hits >= 4 * most;
+  // One breakpoint in a lock's function stands for many callers.
+  const unsigned most = chaos.temper.breakpoint_hits * (watched.function.empty() ? 1 : 4);
+  if (is_awaited(chaos, watched.site)) return watched.hits >= most;
   if (chaos.run.script && chaos.run.taken.size() == chaos.run.script->pauses.size()) return true;
-  return watched.hits >= most || chaos.breakpoint_hits >= kLeastHitsOfRun + 8 * std::uint64_t{most};
+  return watched.hits >= most || chaos.has_spent_hits();
 }
 
 void pass_function(StoppedGuest& guest, const Registers& registers, const WatchedSite& watched) {

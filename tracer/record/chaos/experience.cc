@@ -62,6 +62,17 @@ std::vector<NamedFunction> Experience::lock_functions(
   return *functions;
 }
 
+double Experience::share_of_code() const {
+  const std::lock_guard lock{mutex_};
+  return share_of_code_;
+}
+
+// It settles where about one run in four has too many.
+void Experience::note_hits(bool were_too_many) {
+  const std::lock_guard lock{mutex_};
+  share_of_code_ = std::clamp(share_of_code_ * (were_too_many ? 0.75 : 1.1), 0.05, 1.0);
+}
+
 std::vector<std::uint64_t> Experience::sample_live_functions(std::uint64_t file, std::size_t most,
                                                              Dice& dice) {
   const std::lock_guard lock{mutex_};

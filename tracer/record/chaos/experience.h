@@ -38,6 +38,10 @@ class Experience {
   std::vector<NamedFunction> lock_functions(
       std::uint64_t file, const std::function<std::vector<NamedFunction>()>& find);
 
+  // The share of functions that a run can watch to its end.
+  double share_of_code() const;
+  void note_hits(bool were_too_many);
+
   // Of a large program one run can try few functions, and most of those never run.
   std::vector<std::uint64_t> sample_live_functions(std::uint64_t file, std::size_t most,
                                                    Dice& dice);
@@ -55,6 +59,7 @@ class Experience {
   PerFamily<double> weights_{};
   Duration duration_{};
   std::array<Duration, kPauseLimits.size()> costs_{};  // Of a run with each limit.
+  double share_of_code_ = 1;
   Duration total_cost_{};
   Duration cost_of_clock_{};
   std::map<std::uint64_t, File> files_;

@@ -114,8 +114,9 @@ class Bed {
                           std::back_inserter(starts));
       }
     }
+    const double share = chaos_.experience.share_of_code();
     for (const std::uint64_t start : starts) {
-      DREC_TRY(plant({.site = {.offset = start}, .is_probe = true}));
+      if (dice.chance(share)) DREC_TRY(plant({.site = {.offset = start}, .is_probe = true}));
     }
     return {};
   }

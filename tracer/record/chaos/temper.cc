@@ -46,7 +46,7 @@ Temper temper_for(std::uint64_t seed, Duration duration) {
     const double pauses = dice.one_of({1.0, 1.0, 2.0, 4.0});
     if (script.watched[family]) temper.pauses.at(family) = pauses;
   }
-  temper.breakpoint_hits = dice.one_of({8U, 8U, 64U, 64U, 1024U});
+  temper.breakpoint_hits = dice.one_of({4U, 4U, 4U, 4U, 16U, 16U, 16U, 64U, 64U, 512U});
   temper.reaches_installed_code = dice.chance(0.25);
 
   script.order = dice.one_of({Order::kByAge, Order::kByPriority, Order::kByPriority,
