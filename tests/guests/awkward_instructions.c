@@ -7,6 +7,9 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
+// AMD's processors lose the address of the last x87 instruction at any stop.
+int keeps_x87_pointer;
+
 static uint64_t seen[16];
 static unsigned char x87_state[32], bytes[300];
 static __thread uint64_t (*through_thread)(void);
@@ -25,7 +28,8 @@ __asm__(
     "4: push %rax; call 6f; pushf; popq 8(%r8); jmp 7f\n"
     "5: cmp %eax, %eax; stc; jmp 4b\n"
     "6: mov (%rsp), %rax; mov %rax, 16(%r8); ret $8\n"
-    "7: fld1; fstp %st(0); fnstenv (%rsi); fldenv (%rsi)\n"
+    "7: mov keeps_x87_pointer(%rip), %ecx; jrcxz 9f; fld1; fstp %st(0)\n"
+    "9: fnstenv (%rsi); fldenv (%rsi)\n"
     "  lea 200(%rdx), %rdi; mov $100, %ecx; std; rep stosb; cld\n"
     "  mov %rdx, %rdi; mov $300, %ecx; repne scasb; mov %rcx, 24(%r8)\n"
     "  mov $39, %eax; syscall; mov %r11, 32(%r8); mov %rcx, 40(%r8)\n"
@@ -62,6 +66,7 @@ static uint64_t run_generated_code(void) {
 
 int main(void) {
   dprintf(1, "%p %p\n", (void*)awkward, (void*)awkward_end);
+  keeps_x87_pointer = !__builtin_cpu_is("amd");
   through_thread = sum_of_own_code;
   for (int round = 0; round < 8; round++) {
     awkward(seen, x87_state, bytes);
