@@ -7,7 +7,15 @@ set_target_properties(drec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 target_include_directories(drec PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(drec PRIVATE drec::drec drec_warnings CLI11::CLI11 fmt::fmt
                                    nlohmann_json::nlohmann_json)
-drec_precompile(drec)
+
+# The commands have private names in common, so each is a unit of its own. ccache gains more than a
+# precompiled header does, and cannot cache what uses one.
+file(GLOB in_subfolders CONFIGURE_DEPENDS */*.cc)
+drec_compile_by_folder(drec ${in_subfolders})
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  target_precompile_headers(drec PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory>
+                            <mutex> <optional> <set> <span> <string> <thread> <vector> <fmt/core.h>)
+endif()
 
 # Loading libstdc++ takes a tenth of a short recording, and a shared fmt would bring it back.
 if(DREC_STATIC_DEPENDENCIES)

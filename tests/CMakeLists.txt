@@ -13,7 +13,7 @@ function(drec_test_program name)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE drec_test_support ${ARGN})
   target_compile_options(${name}_tests PRIVATE -O0)  # They take longer to compile than to run.
-  drec_precompile(${name}_tests)
+  drec_compile_by_folder(${name}_tests ${sources})
   add_test(NAME ${name} COMMAND ${name}_tests)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "RC_PARAMS=seed=1;XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache")

@@ -16,9 +16,9 @@ namespace {
 constexpr std::size_t kMaxOpenFiles = 16384;
 
 // The protocol's numbers for these are also Linux's.
-std::string failed(int code) { return fmt::format("F-1,{:x}", code); }
+std::string file_error(int code) { return fmt::format("F-1,{:x}", code); }
 
-std::string succeeded(ByteView bytes) {
+std::string file_data(ByteView bytes) {
   return fmt::format("F{:x};{}", bytes.size(), escape(text_in(bytes)));
 }
 
@@ -65,12 +65,12 @@ Result<Descriptor> ServedFiles::open_unrecorded(const std::string& name) {
 }
 
 std::string ServedFiles::open(const request::OpenFile& request) {
-  if (!request.read_only) return failed(EROFS);
-  if (open_.size() >= kMaxOpenFiles) return failed(EMFILE);
+  if (!request.read_only) return file_error(EROFS);
+  if (open_.size() >= kMaxOpenFiles) return file_error(EMFILE);
   std::shared_ptr<const Descriptor> file = names_.open(request.name);
   if (!file) {
     Result<Descriptor> other = open_unrecorded(request.name);
-    if (!other) return failed(ENOENT);
+    if (!other) return file_error(ENOENT);
     file = std::make_shared<const Descriptor>(*std::move(other));
   }
   open_[++last_handle_] = std::move(file);
@@ -79,25 +79,25 @@ std::string ServedFiles::open(const request::OpenFile& request) {
 
 std::string ServedFiles::read(const request::ReadFile& request) const {
   const auto file = open_.find(request.handle);
-  if (file == open_.end()) return failed(EBADF);
+  if (file == open_.end()) return file_error(EBADF);
   Bytes bytes(std::min(request.size, kMaxTransfer));
   const Result<std::size_t> count = file->second->read_at(request.offset, bytes);
-  return count ? succeeded(ByteView{bytes}.first(*count)) : failed(EINVAL);
+  return count ? file_data(ByteView{bytes}.first(*count)) : file_error(EINVAL);
 }
 
 std::string ServedFiles::describe(const request::DescribeFile& request) const {
   const auto file = open_.find(request.handle);
-  if (file == open_.end()) return failed(EBADF);
+  if (file == open_.end()) return file_error(EBADF);
   const Result<std::uint64_t> size = file->second->size();
-  if (!size) return failed(EINVAL);
+  if (!size) return file_error(EINVAL);
   FileStatus status{};
   status.mode = htobe32(S_IFREG | S_IRUSR);
   status.size = htobe64(*size);
-  return succeeded(bytes_of(status));
+  return file_data(bytes_of(status));
 }
 
 std::string ServedFiles::close(const request::CloseFile& request) {
-  return open_.erase(request.handle) > 0 ? "F0" : failed(EBADF);
+  return open_.erase(request.handle) > 0 ? "F0" : file_error(EBADF);
 }
 
 }  // namespace drec::gdb

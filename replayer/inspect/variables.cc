@@ -12,7 +12,7 @@
 namespace drec {
 namespace {
 
-constexpr int kMaxNesting = 64;
+constexpr int kMaxTypeNesting = 64;
 
 std::vector<Dwarf_Die> children_of(Dwarf_Die& parent) {
   std::vector<Dwarf_Die> children;
@@ -44,7 +44,7 @@ std::optional<std::uint64_t> fixed_address(Dwarf_Die& variable) {
 
 void collect(Dwarf_Die& scope, int depth, std::uint64_t bias,
              std::map<std::uint64_t, Dwarf_Die>& entries) {
-  if (depth == kMaxNesting) return;
+  if (depth == kMaxTypeNesting) return;
   for (Dwarf_Die& entry : children_of(scope)) {
     const int tag = dwarf_tag(&entry);
     if (tag == DW_TAG_variable) {
@@ -115,7 +115,7 @@ struct Descent {
 std::string path_within(Dwarf_Die& variable, Dwarf_Word offset) {
   Descent descent{"", offset};
   std::optional<Type> type = type_of(variable);
-  for (int depth = 0; type && depth < kMaxNesting; ++depth) {
+  for (int depth = 0; type && depth < kMaxTypeNesting; ++depth) {
     const int tag = dwarf_tag(&type->entry);
     if (tag == DW_TAG_array_type) {
       type = descent.into_element(*type);

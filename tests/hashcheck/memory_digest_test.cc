@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "tests/hashcheck/arena.h"
 #include "tests/hashcheck/stopped_child.h"
 
 namespace drec::test {
@@ -18,10 +19,7 @@ namespace {
 
 constexpr std::uint64_t kMiB = std::uint64_t{1} << 20;
 constexpr std::uint64_t kGiB = std::uint64_t{1} << 30;
-constexpr std::uint64_t kTiB = std::uint64_t{1} << 40;
 constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS;
-// Nothing else lies here, so the tests choose the addresses and know every page.
-constexpr Range kArena{GuestAddress{16 * kTiB}, 4 * kTiB};
 
 // The bytes that are not zero, by offset in the arena.
 using Contents = std::map<std::uint64_t, std::uint8_t>;

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "hashcheck/memory_digest.h"
+#include "tests/hashcheck/arena.h"
 #include "tests/hashcheck/followed_child.h"
 
 namespace drec::test {
@@ -14,10 +15,7 @@ namespace {
 
 using Pages = std::vector<item::Position::Page>;
 
-constexpr std::uint64_t kTiB = std::uint64_t{1} << 40;
 constexpr std::uint64_t kHugePage = 512;  // In pages.
-// Nothing else lies here, and a position-independent program has all its own memory above it.
-constexpr Range kArena{GuestAddress{16 * kTiB}, 4 * kTiB};
 constexpr Range kAboveArena = Range::between(kArena.end(), GuestAddress{128 * kTiB});
 
 constexpr GuestAddress page(std::uint64_t index) { return kArena.start + index * kPageSize; }

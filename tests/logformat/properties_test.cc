@@ -54,7 +54,7 @@ item::Position any_position() {
 
 // Of every kind but After. An OpenFile names content 0.
 Item any_item() {
-  static_assert(std::variant_size_v<Item> == 32, "add the new kind here");
+  static_assert(std::variant_size_v<Item> == 33, "add the new kind here");
   const FileId file{any_half()};
   switch (below(32)) {
     case 0:

@@ -14,17 +14,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr StreamId kStream{0};
+constexpr StreamId kOnlyStream{0};
 constexpr std::size_t kMiB = 1 << 20;
 
 void open_in_log(LogWriter& writer, ContentId content) {
-  writer.append(kStream, item::OpenFile{FileId{0}, content, "file"});
+  writer.append(kOnlyStream, item::OpenFile{FileId{0}, content, "file"});
 }
 
 TEST_CASE("items reach the file without a further call") {
   const ScratchFolder folder;
   const auto writer = start_log(folder / "log");
-  writer->append(kStream, marked_event(1));
+  writer->append(kOnlyStream, marked_event(1));
   CHECK(eventually([&] {
     const Result<WholeLog> log = read_log(folder / "log");
     return log && log->items.size() == 1 && contains(log->truncation, "cut off");
@@ -61,7 +61,7 @@ TEST_CASE("a log can go through a pipe") {
   REQUIRE(pipe2(ends.data(), O_CLOEXEC) == 0);
   const Descriptor reading_end{ends[0]};
   const auto writer = must(LogWriter::create(Descriptor{ends[1]}, kHeader, {}));
-  writer->append(kStream, marked_event(1));
+  writer->append(kOnlyStream, marked_event(1));
   std::string bytes(must(writer->finish({})), '\0');
   REQUIRE(read(reading_end.get(), bytes.data(), bytes.size()) == std::ssize(bytes));
   write_file(folder / "log", bytes);
@@ -71,7 +71,7 @@ TEST_CASE("a log can go through a pipe") {
 TEST_CASE("a full disk is reported once, and nothing blocks afterwards") {
   std::atomic<int> failures = 0;
   auto writer = start_log("/dev/full", {.on_failure = [&] { ++failures; }});
-  for (int i = 0; i < 40; ++i) writer->append(kStream, item::Calls{1, true, 0, Bytes(kMiB)});
+  for (int i = 0; i < 40; ++i) writer->append(kOnlyStream, item::Calls{1, true, 0, Bytes(kMiB)});
   writer->wait_until_embedded(embed(*writer, "/proc/self/exe"));
   const Result<std::uint64_t> size = writer->finish({});
   REQUIRE(!size);
@@ -88,7 +88,7 @@ TEST_CASE("under ulimit -f the writer names the limit, and what it wrote stays u
   const rlimit limited{3 * kMiB, before.rlim_max};
   REQUIRE(setrlimit(RLIMIT_FSIZE, &limited) == 0);
   const auto writer = start_log(folder / "log");
-  for (std::uint64_t i = 0; i < 4; ++i) writer->append(kStream, marked_event(i, kMiB));
+  for (std::uint64_t i = 0; i < 4; ++i) writer->append(kOnlyStream, marked_event(i, kMiB));
   const Result<std::uint64_t> size = writer->finish({});
   REQUIRE(setrlimit(RLIMIT_FSIZE, &before) == 0);
   REQUIRE(!size);
@@ -101,7 +101,7 @@ TEST_CASE("a size limit is used up, and a file gets its room before the items th
   write_file(folder / "file", noise_text(3 * kMiB));
   const auto writer = start_log(folder / "log", {.max_size = 4 * kMiB});
   open_in_log(*writer, embed(*writer, folder / "file"));
-  for (std::uint64_t i = 0; i < 800; ++i) writer->append(kStream, marked_event(i, 10000));
+  for (std::uint64_t i = 0; i < 800; ++i) writer->append(kOnlyStream, marked_event(i, 10000));
   const Result<std::uint64_t> size = writer->finish({});
   REQUIRE(!size);
   CHECK(contains(size.error().message, "--max-size"));
@@ -126,8 +126,8 @@ TEST_CASE("an item that the reader would refuse aborts the log just before it") 
                           Item{item::ResizeFile{{}, UINT64_MAX}},
                           Item{item::Output{{}, Bytes(item::kMaxBytes + 1)}}}) {
     const auto writer = start_log(folder / "log");
-    writer->append(kStream, marked_event(1));
-    writer->append(kStream, bad);
+    writer->append(kOnlyStream, marked_event(1));
+    writer->append(kOnlyStream, bad);
     CHECK(!writer->finish({}));
     const WholeLog log = must(read_log(folder / "log"));
     CHECK(log.items.size() == 1);
@@ -180,7 +180,7 @@ TEST_CASE("a file that shrinks before it is read, or cannot be read, is reported
   REQUIRE(pipe2(ends.data(), O_CLOEXEC) == 0);
   const Descriptor reading_end{ends[0]};
   const auto writer = must(LogWriter::create(Descriptor{ends[1]}, kHeader, {}));
-  writer->append(kStream, marked_event(1, item::kMaxBytes));  // Holds the worker at the pipe.
+  writer->append(kOnlyStream, marked_event(1, item::kMaxBytes));  // Holds the worker at the pipe.
   write_file(folder / "shrinks", noise_text(kMiB));
   write_file(folder / "unreadable", "text");
   embed(*writer, folder / "shrinks");

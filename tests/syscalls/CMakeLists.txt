@@ -11,4 +11,4 @@ foreach(header unistd_64 unistd_32)
 endforeach()
 target_compile_definitions(syscalls_tests PRIVATE DREC_MACRO_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 # These include the kernel's headers, which clash with the C library's.
-set_target_properties(syscalls_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+set_target_properties(syscalls_tests PROPERTIES UNITY_BUILD OFF)

@@ -15,7 +15,7 @@ namespace drec {
 namespace {
 
 // It fits the one argument that the child gets.
-struct Briefing {
+struct AlarmBriefing {
   int timer;
   pid_t parent;
 };
@@ -23,7 +23,7 @@ struct Briefing {
 // It shares the supervisor's memory, errno included, and its descriptors. So it keeps no pipe open
 // and no page copied, but may make only calls that cannot fail. Its signals are blocked.
 int ring_at_each_expiry(void* argument) {
-  const auto [timer, parent] = std::bit_cast<Briefing>(argument);
+  const auto [timer, parent] = std::bit_cast<AlarmBriefing>(argument);
   syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
   if (syscall(SYS_getppid) != parent) return 1;
   const long self = syscall(SYS_getpid);
@@ -88,7 +88,7 @@ Result<> Alarm::start() {
   ask_for_short_slices();  // The child inherits them.
   stack_ = std::make_unique<Stack>();
   const int pid = clone(ring_at_each_expiry, stack_->bytes.end(), CLONE_VM | CLONE_FILES | CLONE_FS,
-                        std::bit_cast<void*>(Briefing{timer_.get(), getpid()}));
+                        std::bit_cast<void*>(AlarmBriefing{timer_.get(), getpid()}));
   if (pid < 0) return system_failure("start a process");
   child_.emplace(LiveTid{pid});
   if (ptrace(PTRACE_SEIZE, pid, nullptr, long{PTRACE_O_EXITKILL}) != 0) {

@@ -13,7 +13,7 @@ constexpr std::size_t kRedZone = 128;  // A function that is returning has saved
 constexpr std::size_t kMostBytes = 64 << 10;
 
 // The kernel's name is a script's and not its interpreter's, but it is cut short.
-std::string name_of(LiveTid process) {
+std::string program_of(LiveTid process) {
   const Result<std::string> line = read_whole_file(proc_path(process, "comm"));
   std::string name = line && !line->empty() ? line->substr(0, line->size() - 1) : "?";
   const Result<std::string> command = read_whole_file(proc_path(process, "cmdline"));
@@ -35,7 +35,7 @@ FrozenStack::Copy::Copy(const MemoryReader& memory, Range range)
 FrozenStack::FrozenStack(const TaskSight& task, OpenFiles& open_files)
     : pid_(raw(task.pid())),
       thread_number_(task.thread_number()),
-      program_(name_of(task.pid())),
+      program_(program_of(task.pid())),
       registers_(task.registers()),
       stack_(task.memory(), {registers_.sp() - kRedZone, kMostBytes}),
       code_(task.memory(), {registers_.ip().page_start(), kPageSize}) {

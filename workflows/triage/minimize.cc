@@ -130,8 +130,8 @@ class Minimizer {
 
   Result<> cut_any_short_piece() {
     constexpr std::size_t kLongest = 16;
-    constexpr std::size_t kLargestInput = 128;
-    for (std::size_t at = 0; at < best_.size() && best_.size() <= kLargestInput; ++at) {
+    constexpr std::size_t kLargestToSearch = 128;
+    for (std::size_t at = 0; at < best_.size() && best_.size() <= kLargestToSearch; ++at) {
       for (std::size_t size = 2; size <= kLongest && at + size <= best_.size(); ++size) {
         if (DREC_TRY(cut(at, size))) size = 1;
       }

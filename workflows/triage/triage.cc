@@ -21,10 +21,10 @@ namespace fs = std::filesystem;
 
 Result<> check_options(const TriageOptions& options) {
   constexpr ErrorKind kInvalid = ErrorKind::kInvalidArgument;
-  constexpr std::uint64_t kMostRuns = 10'000;
+  constexpr std::uint64_t kMostRunsAllowed = 10'000;
   if (options.command.empty()) return make_error(kInvalid, "name a command to run");
-  if (options.runs && (*options.runs == 0 || *options.runs > kMostRuns)) {
-    return make_error(kInvalid, "each input takes from 1 to {} runs", kMostRuns);
+  if (options.runs && (*options.runs == 0 || *options.runs > kMostRunsAllowed)) {
+    return make_error(kInvalid, "each input takes from 1 to {} runs", kMostRunsAllowed);
   }
   DREC_TRY(check_debug_folders(options.debug_folders));
   return check(options.campaign);

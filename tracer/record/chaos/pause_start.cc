@@ -11,9 +11,9 @@ namespace drec {
 namespace {
 
 bool can_step(const StoppedGuest& guest, const Registers& registers) {
-  using Kind = LiveInstruction::Kind;
   const LiveInstruction next = read_instruction(guest.space.memory, registers.ip());
-  return next.kind != Kind::kEvent && next.kind != Kind::kRepeated && !next.upsets_steps &&
+  return next.kind != LiveInstruction::Kind::kEvent &&
+         next.kind != LiveInstruction::Kind::kRepeated && !next.upsets_steps &&
          (registers.rflags & kTrapFlag) == 0 && !kRuntimeArea.contains(registers.ip());
 }
 

@@ -6,7 +6,7 @@
 namespace drec {
 namespace {
 
-using Kind = rows::Timeout::Kind;
+using TimeoutKind = rows::Timeout::Kind;
 
 constexpr long kNanosecondsPerSecond = 1'000'000'000;
 constexpr long kNanosecondsPerMillisecond = 1'000'000;
@@ -25,10 +25,10 @@ std::timespec operator-(const std::timespec& from, const std::timespec& taken) {
 
 std::optional<Countdown> find_countdown(const StoppedGuest& guest, const InCall& call) {
   const rows::Timeout& timeout = call.row->timeout;
-  if (timeout.kind == Kind::kNone) return std::nullopt;
+  if (timeout.kind == TimeoutKind::kNone) return std::nullopt;
   const std::uint64_t argument = call.planned().args[timeout.argument];
   const std::timespec& start = call.continuation.start.time;
-  if (timeout.kind == Kind::kMilliseconds) {
+  if (timeout.kind == TimeoutKind::kMilliseconds) {
     const int length = static_cast<int>(argument);
     if (length < 0) return std::nullopt;
     return Countdown{start, {length / 1000, length % 1000 * kNanosecondsPerMillisecond}, false};
@@ -36,7 +36,7 @@ std::optional<Countdown> find_countdown(const StoppedGuest& guest, const InCall&
   if (argument == 0) return std::nullopt;
   const auto length = guest.space.memory.read<std::timespec>(GuestAddress{argument});
   if (!length) return std::nullopt;
-  if (timeout.kind == Kind::kTimespec) return Countdown{start, *length, false};
+  if (timeout.kind == TimeoutKind::kTimespec) return Countdown{start, *length, false};
   // The call fails where it cannot store the time left, and leaves a zero alone.
   return Countdown{monotonic_time(), *length, call.interruption != -EINTR && !is_zero(*length)};
 }
@@ -54,7 +54,7 @@ Result<bool> shorten_timeout(StoppedGuest& guest, InCall& call) {
   if (!countdown) return false;
   const std::timespec left = countdown->length - (monotonic_time() - countdown->since);
   std::uint64_t& argument = call.issued.args[call.row->timeout.argument];
-  if (call.row->timeout.kind == Kind::kMilliseconds) {
+  if (call.row->timeout.kind == TimeoutKind::kMilliseconds) {
     argument =
         left.tv_sec * 1000 + rows::divide_rounding_up(left.tv_nsec, kNanosecondsPerMillisecond);
   } else if (countdown->in_place) {

@@ -12,7 +12,7 @@
 namespace drec {
 namespace {
 
-using Kind = CodeInstruction::Kind;
+using Kind = InstructionFlow::Kind;
 
 constexpr std::array<std::uint8_t, 2> kSyscall = {0x0f, 0x05};
 // A short jump reaches from this far before its end to one byte less after it.

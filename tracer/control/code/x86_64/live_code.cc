@@ -12,7 +12,7 @@
 namespace drec {
 namespace {
 
-using Kind = LiveInstruction::Kind;
+using LiveKind = LiveInstruction::Kind;
 
 bool is_among(ZydisMnemonic mnemonic, std::initializer_list<ZydisMnemonic> mnemonics) {
   return std::ranges::count(mnemonics, mnemonic) != 0;
@@ -22,13 +22,13 @@ bool has_attribute(const ZydisDecodedInstruction& decoded, ZydisInstructionAttri
   return (decoded.attributes & any_of) != 0;
 }
 
-Kind kind_of(const ZydisDecodedInstruction& decoded) {
+LiveKind live_kind_of(const ZydisDecodedInstruction& decoded) {
   const ZydisMnemonic mnemonic = decoded.mnemonic;
   if (is_among(mnemonic,
                {ZYDIS_MNEMONIC_SYSCALL, ZYDIS_MNEMONIC_SYSENTER, ZYDIS_MNEMONIC_INT,
                 ZYDIS_MNEMONIC_INT1, ZYDIS_MNEMONIC_INT3, ZYDIS_MNEMONIC_UD2, ZYDIS_MNEMONIC_HLT,
                 ZYDIS_MNEMONIC_CPUID, ZYDIS_MNEMONIC_RDTSC, ZYDIS_MNEMONIC_RDTSCP})) {
-    return Kind::kEvent;
+    return LiveKind::kEvent;
   }
   const bool repeats =
       has_attribute(decoded, ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
@@ -36,22 +36,22 @@ Kind kind_of(const ZydisDecodedInstruction& decoded) {
   if (mnemonic == ZYDIS_MNEMONIC_CALL || mnemonic == ZYDIS_MNEMONIC_XBEGIN ||
       decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
       ((repeats || is_relative) && decoded.address_width != 64)) {
-    return Kind::kFixed;
+    return LiveKind::kFixed;
   }
   // An interrupt can leave one of these half done, a state that no probe would see.
   if (decoded.meta.category == ZYDIS_CATEGORY_AVX2GATHER ||
       decoded.meta.category == ZYDIS_CATEGORY_GATHER ||
       decoded.meta.category == ZYDIS_CATEGORY_SCATTER) {
-    return Kind::kFixed;
+    return LiveKind::kFixed;
   }
-  if (repeats) return Kind::kRepeated;
+  if (repeats) return LiveKind::kRepeated;
   if (decoded.raw.imm[0].is_relative == 0) {
     const bool jumps =
         mnemonic == ZYDIS_MNEMONIC_JMP || decoded.meta.category == ZYDIS_CATEGORY_RET;
-    return jumps ? Kind::kComputedJump : Kind::kPlain;
+    return jumps ? LiveKind::kComputedJump : LiveKind::kPlain;
   }
-  if (mnemonic == ZYDIS_MNEMONIC_JMP) return Kind::kJump;
-  return (decoded.opcode & 0xf0) == 0xe0 ? Kind::kCountedBranch : Kind::kBranch;
+  if (mnemonic == ZYDIS_MNEMONIC_JMP) return LiveKind::kJump;
+  return (decoded.opcode & 0xf0) == 0xe0 ? LiveKind::kCountedBranch : LiveKind::kBranch;
 }
 
 // Others, such as shifts and multiplications, keep some flags on some CPUs or for some operands.
@@ -81,16 +81,16 @@ bool upsets_steps(const ZydisDecodedInstruction& decoded) {
                    ZYDIS_MNEMONIC_POPFQ, ZYDIS_MNEMONIC_IRETD, ZYDIS_MNEMONIC_IRETQ});
 }
 
-LiveInstruction decode(ByteView code, GuestAddress address) {
+LiveInstruction decode_live(ByteView code, GuestAddress address) {
   ZydisDecodedInstruction decoded;
   if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&zydis_decoder(), nullptr, code.data(), code.size(),
                                                 &decoded))) {
-    return {.address = address, .bytes = {}, .kind = Kind::kEvent};
+    return {.address = address, .bytes = {}, .kind = LiveKind::kEvent};
   }
   LiveInstruction instruction{
       .address = address,
       .bytes = {code.begin(), code.begin() + decoded.length},
-      .kind = kind_of(decoded),
+      .kind = live_kind_of(decoded),
       .read_flags = static_cast<std::uint16_t>(
           decoded.cpu_flags == nullptr ? 0 : decoded.cpu_flags->tested & kArithmeticFlags),
       .overwritten_flags = flags_overwritten_by(decoded.mnemonic),
@@ -122,7 +122,7 @@ std::uint64_t value_of(ZydisRegister name, const Registers& registers) {
 
 LiveInstruction read_instruction(const MemoryReader& memory, GuestAddress address) {
   std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> code{};
-  return decode({code.data(), memory.read_some(address, code)}, address);
+  return decode_live({code.data(), memory.read_some(address, code)}, address);
 }
 
 std::vector<LiveInstruction> read_reachable_code(const MemoryReader& memory, GuestAddress start,
@@ -139,7 +139,8 @@ std::vector<LiveInstruction> read_reachable_code(const MemoryReader& memory, Gue
         std::ranges::count(found, address, &LiveInstruction::address) != 0) {
       continue;
     }
-    LiveInstruction instruction = decode(ByteView{code}.subspan(address - window.start), address);
+    LiveInstruction instruction =
+        decode_live(ByteView{code}.subspan(address - window.start), address);
     if (!instruction.is_movable()) continue;
     const auto before = static_cast<std::ptrdiff_t>(open.size());
     if (instruction.falls_through()) open.push_back(instruction.range().end());
@@ -181,7 +182,8 @@ bool may_read_flags(std::span<const LiveInstruction> code, GuestAddress start) {
   for (std::size_t next = 0; next < open.size(); ++next) {
     const auto [address, flags] = open[next];
     const auto one = std::ranges::find(code, address, &LiveInstruction::address);
-    if (one == code.end() || one->kind == Kind::kComputedJump || (one->read_flags & flags) != 0) {
+    if (one == code.end() || one->kind == LiveKind::kComputedJump ||
+        (one->read_flags & flags) != 0) {
       return true;
     }
     const auto follow = [&, left = flags & ~one->overwritten_flags](GuestAddress to) {

@@ -10,7 +10,7 @@
 namespace drec {
 namespace {
 
-using Kind = RaceSite::Kind;
+using SiteKind = RaceSite::Kind;
 
 bool keeps_frame_pointer(ByteView code) {
   constexpr std::array<std::uint8_t, 3> kCopyOfStackPointer{0x48, 0x89, 0xe5};  // mov %rsp,%rbp
@@ -46,9 +46,9 @@ std::optional<RaceSite> judge(const CodeInstruction& instruction, ByteView code,
     const bool stores = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
     // The bit that these name can lie far from their operand.
     const bool is_bit_test = decoded.meta.category == ZYDIS_CATEGORY_BITBYTE;
-    site.kind = stores ? Kind::kStore : Kind::kLoad;
-    if (loads && stores && !is_bit_test && operand.size <= 64) site.kind = Kind::kUpdate;
-    if (is_atomic) site.kind = Kind::kAtomic;
+    site.kind = stores ? SiteKind::kStore : SiteKind::kLoad;
+    if (loads && stores && !is_bit_test && operand.size <= 64) site.kind = SiteKind::kUpdate;
+    if (is_atomic) site.kind = SiteKind::kAtomic;
     site.access_size = static_cast<std::uint8_t>(operand.size / 8);
     return site;
   }
