@@ -20,7 +20,7 @@ std::string describe_place(const std::vector<StackFrame>& stack) {
   const std::optional<std::size_t> own = reporting::find_own_frame(stack);
   if (!own) return {};
   const StackFrame& frame = stack[*own];
-  const std::string function = frame.function ? " in " + *frame.function : "";
+  std::string function = frame.function ? " in " + *frame.function : "";
   if (const std::optional<std::string> line = line_of(frame)) return " at " + *line + function;
   if (frame.function || !frame.module || !frame.offset) return function;
   return fmt::format(" at {}+{:#x}", base_name(*frame.module), *frame.offset);

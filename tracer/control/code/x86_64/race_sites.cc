@@ -16,7 +16,8 @@ bool keeps_frame_pointer(ByteView code) {
   constexpr std::array<std::uint8_t, 3> kCopyOfStackPointer{0x48, 0x89, 0xe5};  // mov %rsp,%rbp
   constexpr std::size_t kLongestPrologue = 24;
   const ByteView prologue = code.first(std::min(code.size(), kLongestPrologue));
-  return !std::ranges::search(prologue, kCopyOfStackPointer).empty();
+  return std::search(prologue.begin(), prologue.end(), kCopyOfStackPointer.begin(),
+                     kCopyOfStackPointer.end()) != prologue.end();
 }
 
 bool may_be_shared(const ZydisDecodedOperand& operand, bool has_frame_pointer) {
