@@ -13,17 +13,22 @@
 namespace drec::cli {
 namespace {
 
-Result<CampaignResult> merge_with_progress(const MergeOptions& options, Console& console) {
+Result<MergeResult> merge_with_progress(const MergeOptions& options, Console& console) {
   const Progress progress{"merging", console};
   return merge(options);
 }
 
 Result<int> run(MergeOptions options, const Arguments& arguments, Console& console) {
   options.shards.assign(arguments.operands.begin(), arguments.operands.end());
-  const Result<CampaignResult> merged = merge_with_progress(options, console);
+  const Result<MergeResult> merged = merge_with_progress(options, console);
   if (!merged) return merged.error();
-  return std::visit(
-      [&](const auto& result) { return show_result(result, arguments.json, console); }, *merged);
+  const auto show = [&](const auto& result) {
+    return show_result(result.value(), arguments.json, console);
+  };
+  const auto& [compared, explored, hunted, triaged] = *merged;
+  if (compared) return show(compared);
+  if (explored) return show(explored);
+  return hunted ? show(hunted) : show(triaged);
 }
 
 }  // namespace

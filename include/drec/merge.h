@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <variant>
+#include <optional>
 #include <vector>
 
 #include "drec/compare.h"
@@ -20,11 +20,16 @@ struct MergeOptions {
   std::filesystem::path folder{};
 };
 
-/// Later releases may add alternatives.
-using CampaignResult = std::variant<Comparison, ExploreResult, HuntResult, Triage>;
+/// Only the member for the shards' kind of campaign is set. Later releases may add members.
+struct MergeResult {
+  std::optional<Comparison> compare{};
+  std::optional<ExploreResult> explore{};
+  std::optional<HuntResult> hunt{};
+  std::optional<Triage> triage{};
+};
 
 /// What one machine would have found. It runs no program. A shard that is missing, repeated,
 /// unfinished or of another campaign is an error that names it.
-Result<CampaignResult> merge(const MergeOptions& options);
+Result<MergeResult> merge(const MergeOptions& options);
 
 }  // namespace drec

@@ -28,18 +28,22 @@ Result<> check_destination(const std::filesystem::path& folder, std::span<ShardF
 
 }  // namespace
 
-Result<CampaignResult> merge(const MergeOptions& options) {
+Result<MergeResult> merge(const MergeOptions& options) {
   std::vector<ShardFolder> shards = DREC_TRY(open_shards(options.shards));
   DREC_TRY(check_destination(options.folder, shards));
   const std::string kind = shards.front().ledger.head().kind;
-  const auto merge_by = [&](auto merge_kind) -> Result<CampaignResult> {
+  const auto merge_by = [&](auto merge_kind, auto MergeResult::*member) -> Result<MergeResult> {
     const ResultFolder into = DREC_TRY(ResultFolder::open(options.folder, kind));
-    return CampaignResult{DREC_TRY(merge_kind(shards, into))};
+    auto merged = merge_kind(shards, into);
+    if (!merged) into.remove_if_unused();
+    MergeResult result;
+    result.*member = DREC_TRY(std::move(merged));
+    return result;
   };
-  if (kind == "compare") return merge_by(merge_compare);
-  if (kind == "explore") return merge_by(merge_explore);
-  if (kind == "hunt") return merge_by(merge_hunt);
-  if (kind == "triage") return merge_by(merge_triage);
+  if (kind == "compare") return merge_by(merge_compare, &MergeResult::compare);
+  if (kind == "explore") return merge_by(merge_explore, &MergeResult::explore);
+  if (kind == "hunt") return merge_by(merge_hunt, &MergeResult::hunt);
+  if (kind == "triage") return merge_by(merge_triage, &MergeResult::triage);
   return failure("this release of drec cannot merge shards of {}", quoted_text(kind));
 }
 
