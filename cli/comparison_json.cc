@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/json_parts.h"
+#include "cli/json_path.h"
 
 namespace drec::cli {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using cli::json_of;
 
 Json json_of(const CompareInput& input, const Comparison& comparison) {
-  if (comparison.variables.empty()) return input.file.native();
+  if (comparison.variables.empty()) return json_of_path(input.file, comparison.folder);
   Json values;
   for (std::size_t nth = 0; nth < input.values.size(); ++nth) {
     values[comparison.variables[nth].name] = input.values[nth];
@@ -81,8 +81,7 @@ std::string json_line(const Comparison& comparison) {
   Json& examples = result["examples"] = Json::array();
   for (const CompareExample& each : comparison.examples)
     examples.push_back(json_of(each, comparison));
-  Json& inputs = result["inputs"] = Json::array();
-  for (const std::filesystem::path& file : comparison.files) inputs.push_back(file.native());
+  result["inputs"] = json_of_paths(comparison.files, comparison.folder);
 
   std::string line = to_line(result);
   line.resize(line.rfind('}'));

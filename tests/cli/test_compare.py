@@ -164,13 +164,20 @@ class Files(CompareTest):
         self.write("in/alike", b"123")
         words = ["--old", "cat @@", "--new", "tr a-z A-Z", "--inputs", "in", "-o", "in/out"]
         result = self.compare(*words)
-        self.assertEqual(result["inputs"], [name.decode(errors="replace") for name in names])
+        self.assertEqual([(self.folder / path).resolve() for path in result["inputs"]],
+                         [(self.folder / os.fsdecode(name)).resolve() for name in names])
         self.assertEqual([result["total"], result["ranges"]], [5, []])
         self.assertEqual(result["examples"][0]["new"]["excerpt"], "<SCRIPT>\x1b\ufffd")
         self.assert_verified(result["examples"][3])
         text = self.drec("compare", *words, status=1).stdout.decode("ascii")
         self.assertRegex(text, r"\A[ -~\n]*\Z")
         self.assertIn(r"$'in/z\xff'", text)
+
+    def test_a_command_that_changes_its_input_is_stopped_at_the_first(self):
+        files = [self.write(f"in/{name}", b"text") for name in "ab"]
+        run = self.drec("compare", "--old=rm @@", "--new=rm @@", "--inputs=in", "-j1", status=2)
+        self.assert_says(run, "in/a has changed while the old command ran")
+        self.assertTrue(files[1].exists())
 
     def test_files_that_cannot_serve_are_named_and_skipped(self):
         self.write("in/good", b"")
@@ -213,6 +220,10 @@ class BadInput(CompareTest):
                 self.assert_says(self.drec("compare", *words, status=2), message)
         self.assertEqual(sorted(os.listdir(self.folder)), ["empty", "script"])
 
+    def test_a_placeholder_without_a_range_is_named(self):
+        run = self.drec("compare", "--old=true {x} --y={y}", "--new=true", "--range=x=1..1")
+        self.assert_says(run, "no input gives {y} a value")
+
     def test_a_program_that_lacks_a_library_is_no_difference(self):
         for words in (["-shared", "-o", "libgone.so", "-xc", "/dev/null"],
                       ["-o", "program", CUBE, "-L.", "-Wl,--no-as-needed", "-lgone"]):
@@ -249,6 +260,19 @@ class GoingOn(CompareTest):
         self.assert_says(self.drec(*words, status=2), "out holds results for other")
         self.write("script", b"exit 0")
         self.assert_says(self.drec(*words), "results of 2 inputs")
+
+    def test_a_change_of_a_program_behind_a_shell_is_noticed(self):
+        words = ["compare", "--old", "sh -c 'exec ./old {x}'", "--new=true", "--range=x=1..1",
+                 "-o", "out"]
+        shutil.copy("/bin/true", self.folder / "old")
+        self.drec(*words)
+        shutil.copy("/bin/false", self.folder / "old")
+        self.assert_says(self.drec(*words, status=2), "out holds results for other")
+
+    def test_a_log_that_was_removed_is_recorded_again(self):
+        words = [*ECHOES, "--range=x=1..1", "-o", "out"]
+        (self.folder / self.compare(*words)["examples"][0]["new"]["log"]).unlink()
+        self.assert_verified(self.compare(*words)["examples"][0])
 
 
 class Merging(CompareTest):

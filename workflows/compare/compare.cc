@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "workflows/compare/findings.h"
+#include "workflows/compare/placeholders.h"
 #include "workflows/compare/referee.h"
 
 namespace drec {
@@ -61,6 +62,7 @@ class Campaign {
                         folder);
     }
     DREC_TRY(findings_.take_all(earlier, folder_.path()));
+    findings_.forget_examples_with_lost_logs();
     if (findings_.count(Ruling::kUnstable) > 0) referee_.be_wary();
     if (has_tried_any()) {
       herald_.warn(fmt::format("{} already holds the results of {} inputs, which do not run again",
@@ -169,6 +171,9 @@ Result<Comparison> compare(const CompareOptions& options) {
   DREC_TRY(check(options.campaign));
   DREC_TRY(check_inputs(options));
   Herald herald{options.campaign};
+  if (const std::optional<std::string> unfilled = find_unfilled_placeholder(options)) {
+    herald.warn(fmt::format("no input gives {} a value, so it is passed as it is", *unfilled));
+  }
   InputFiles files;
   if (!options.inputs.empty()) {
     std::error_code ignored;

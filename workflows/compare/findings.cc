@@ -47,6 +47,16 @@ Result<> Findings::take_all(LedgerReader& ledger, const std::filesystem::path& f
   return {};
 }
 
+void Findings::forget_examples_with_lost_logs() {
+  const auto is_lost = [](const CompareExample::Run& run) {
+    std::error_code ignored;
+    return !run.log.empty() && !std::filesystem::exists(run.log, ignored);
+  };
+  std::erase_if(examples_, [&](const auto& kept) {
+    return is_lost(kept.second.old_run) || is_lost(kept.second.new_run);
+  });
+}
+
 CampaignProgress Findings::progress() const {
   return {steps_.size() - count(Ruling::kUntried), steps_.size(),
           count(Ruling::kDifferent) + count(Ruling::kConfirmed)};

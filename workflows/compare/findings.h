@@ -19,6 +19,8 @@ class Findings {
   void take(Entry entry);
   // The ledger lies in `folder`.
   Result<> take_all(LedgerReader& ledger, const std::filesystem::path& folder);
+  // So that they are recorded again.
+  void forget_examples_with_lost_logs();
 
   Ruling ruling_of(std::uint64_t step) const { return rulings_[step - steps_.first]; }
   std::uint64_t count(Ruling ruling) const { return counts_[static_cast<std::size_t>(ruling)]; }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "tracer/record/find_program.h"
+#include "workflows/campaign/named_programs.h"
 #include "workflows/compare/placeholders.h"
 
 namespace drec::comparing {
@@ -74,6 +75,9 @@ Result<std::uint64_t> fingerprint_of_command(std::vector<std::string> command,
     const auto& environment = options.campaign.environment;
     command.front() =
         DREC_TRY(find_program({.command = command}, environment.value_or(own_environment()))).path;
+  }
+  for (std::string& program : programs_named_by(command)) {
+    if (std::ranges::count(command, program) == 0) command.push_back(std::move(program));
   }
   std::uint64_t all = 0;
   for (const std::string& word : command) {

@@ -45,6 +45,20 @@ bool varies_by_input(const std::string& word, const CompareOptions& options) {
   });
 }
 
+std::optional<std::string> find_unfilled_placeholder(const CompareOptions& options) {
+  for (const std::vector<std::string>* command : {&options.old_command, &options.new_command}) {
+    for (const std::string& word : *command) {
+      // Braces within a word are more likely a script's own.
+      const std::string value = word.substr(word.starts_with('-') ? word.find('=') + 1 : 0);
+      const bool is_placeholder =
+          value == kFile || (value.starts_with('{') && value.ends_with('}') &&
+                             is_variable_name(value.substr(1, value.size() - 2)));
+      if (is_placeholder && !varies_by_input(value, options)) return value;
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> fill_in(std::vector<std::string> command,
                                  const std::vector<CompareVariable>& variables,
                                  const CompareInput& input) {

@@ -27,6 +27,13 @@ std::string last_line_of(const std::string& text) {
   return printable(lines.substr(lines.rfind('\n') + 1));
 }
 
+// Differs once the file has been written or removed.
+auto state_of(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return std::pair{std::filesystem::last_write_time(file, ignored),
+                   std::filesystem::file_size(file, ignored)};
+}
+
 std::string explain_noise(const std::vector<std::string>& unsteady) {
   if (unsteady.empty()) return "it may depend on files that it changes, or on the network";
   std::string text;
@@ -99,11 +106,18 @@ Result<Referee::Run> Referee::run(std::size_t side, const CompareInput& input, b
     if (channel == Channel::kStderr && job_.ignores_stderr) return;
     outcome.printed[static_cast<std::size_t>(channel)].append(bytes);
   };
+  const auto input_before = state_of(input.file);
   Result<Trial> trial = run_trial(std::move(plan));
   if (campaign_.stop.stop_requested()) return failure("stopped");
   if (!trial) {
     return make_error(trial.error().kind, "the {} command, on {}: {}", kSides[side],
                       describe(job_.variables, input), trial.error().message);
+  }
+  if (state_of(input.file) != input_before) {
+    return failure(
+        "{} has changed while the {} command ran on it, so the runs cannot be compared; let the "
+        "command work on a copy",
+        describe(job_.variables, input), kSides[side]);
   }
   DREC_TRY(check_start(side, *trial));
   for (const std::string& warning : trial->warnings) herald_.warn(warning);
