@@ -63,14 +63,14 @@ Result<int> show_result(const Triage& triage, bool as_json, Console& console) {
   if (triage.reused > 0) console.note(describe_inputs(triage.reused) + " had been done before");
   console.note(fmt::format("wrote {}, and beside it triage.json and triage.sarif",
                            shell_quoted(page.native())));
-  if (triage.was_stopped) {
+  if (triage.interrupted) {
     console.remark(fmt::format("interrupted; to go on, run it again with -o {}",
                                shell_quoted(triage.folder.native())));
   } else if (!triage.buckets.empty() && !triage.buckets.front().log.empty()) {
     console.suggest("debug --at end", triage.buckets.front().log);
   }
   if (!triage.buckets.empty() || !triage.flaky.empty()) return kStatusFound;
-  return triage.was_stopped || triage.pending > 0 ? kStatusCannotJudge : 0;
+  return triage.interrupted || triage.pending > 0 ? kStatusCannotJudge : 0;
 }
 
 Command triage_command() {

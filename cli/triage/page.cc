@@ -159,7 +159,7 @@ std::string triage_page(const Triage& triage) {
   const std::string command = escaped(describe_command(triage.command));
   std::string html = fmt::format(
       "{0}<title>Triage of {1}</title>\n<h1>Triage of {1}</h1>\n<p>{2}{3}</p>\n{4}", kHead, command,
-      summarize(triage), triage.was_stopped ? " (interrupted)" : "", index_of(triage.buckets));
+      summarize(triage), triage.interrupted ? " (interrupted)" : "", index_of(triage.buckets));
   for (std::size_t number = 1; const Bucket& bucket : triage.buckets) {
     html += section_of(bucket, number++);
   }

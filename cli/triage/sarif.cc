@@ -51,7 +51,7 @@ class SarifWriter {
     const Json driver{{"name", "drec"}, {"version", version()}, {"rules", rules}};
     const Json base{{"uri", "file://" + percent_encoded((here_ / "").native())}};
     return {{"tool", {{"driver", driver}}},
-            {"invocations", Json::array({{{"executionSuccessful", !triage.was_stopped}}})},
+            {"invocations", Json::array({{{"executionSuccessful", !triage.interrupted}}})},
             {"originalUriBaseIds", {{kBase, base}}},
             {"results", results}};
   }

@@ -73,7 +73,7 @@ struct Triage {
   std::vector<SkippedInput> skipped{};
   std::uint64_t reused = 0;   ///< How many inputs an earlier triage had done.
   std::uint64_t pending = 0;  ///< How many are in no list, because the triage was stopped.
-  bool was_stopped = false;
+  bool interrupted = false;
 };
 
 /// Any thread may call this, several at once.

@@ -115,7 +115,7 @@ class Grouping(TriageTest):
 
     def test_a_sanitized_build_is_sorted_by_allocation_and_free_too(self):
         buckets = self.assert_sorts([ADDRESS, "@@"], {**FATAL_UNDER_ASAN, **FATAL_UNDER_UBSAN})
-        self.assert_blames(buckets, "deallocation", ["closed", "expired"])
+        self.assert_blames(buckets, "deallocation", ["closed", "expired", "lost_brush"])
         self.assert_blames(buckets, None, ["counter_index", "leak", "huge", "square"])
 
     def test_a_libfuzzer_build_is_given_its_input_and_seen_past_its_handlers(self):
@@ -148,10 +148,10 @@ class Grouping(TriageTest):
 
     def test_inputs_that_are_flaky_or_hang_are_listed_apart(self):
         self.write(flaky="test -e mark && rm mark || { : >mark; kill -SEGV $$; }",
-                   hangs="sleep 100", fails="exit 3", crashes="kill -SEGV $$")
+                   hangs="sleep 100", fails="exit 139", crashes="kill -SEGV $$", mistyped="nowhere")
         result = self.triage(["/bin/sh", "@@"], "--timeout", "2s", runs=None)
         self.assertEqual([result[key] for key in ("flaky", "hangs", "not_reproduced")],
-                         [["in/flaky"], ["in/hangs"], ["in/fails"]])
+                         [["in/flaky"], ["in/hangs"], ["in/fails", "in/mistyped"]])
         self.assertEqual([bucket["inputs"] for bucket in result["buckets"]], [["in/crashes"]])
 
     def test_of_an_afl_folder_only_the_findings_count(self):
@@ -186,11 +186,18 @@ class GoingOn(TriageTest):
 
     def test_results_of_another_build_are_not_used(self):
         self.write(one="r\nd\n")
-        shutil.copy(PLAIN, self.folder / "target")
-        self.triage(["./target", "@@"])
-        shutil.copy("/bin/true", self.folder / "target")
-        self.assertEqual(self.triage(["./target", "@@"], status=0)["not_reproduced"], ["in/one"])
-        self.assert_says(self.last_run, "another build.*starts afresh")
+        for command in ["./target", "@@"], shell("./target @@"):
+            shutil.copy(PLAIN, self.folder / "target")
+            self.triage(command)
+            shutil.copy("/bin/true", self.folder / "target")
+            self.assertEqual(self.triage(command, status=0)["not_reproduced"], ["in/one"])
+            self.assert_says(self.last_run, "another build.*starts afresh")
+
+    def test_a_program_that_the_command_makes_is_no_other_build(self):
+        self.write(one="")
+        command = shell("echo $$ >made; chmod +x made")
+        self.triage(command, status=0)
+        self.assertEqual(self.triage(command, status=0)["reused"], 1)
 
     def test_an_interruption_loses_no_finished_work(self):
         self.write(a="echo a >>runs; kill -ABRT $$",
@@ -222,7 +229,11 @@ class GoingOn(TriageTest):
 
         self.write(late="#")
         self.triage([PLAIN, "@@"], "--shard", "2/3", to="2", status=(0, 1))
-        self.assert_says(self.drec("merge", "1", "2", "3", status=2), "2 is a foreign shard")
+        ledger = (self.folder / "merged/drec.ledger").read_bytes()
+        for output in [], ["-o", "merged"]:
+            self.assert_says(self.drec("merge", "1", "2", "3", *output, status=2), "2 is a foreign")
+        self.assertEqual((self.folder / "merged/drec.ledger").read_bytes(), ledger)
+        self.assertEqual(list(self.folder.glob("drec-triage.*")), [])
 
 
 class Reports(TriageTest):

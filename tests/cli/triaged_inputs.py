@@ -11,7 +11,7 @@ FATAL_IN_ANY_BUILD = {
     "doubled_font": ["F7;d", "F1;m"],
     "reset_font": ["r;d"],
     "font_index": ["i90000000000;d", "i123456789012345;m"],
-    "wild_handler": ["h999999999;n", "h987654321098765;n"],
+    "wild_handler": ["h999999999;n", "h987654321098765;n", "h16;n"],
     "zero_scale": ["z0;a5"],
     "note_twice": ["x;x"],
     "new_version": ["v4"],
@@ -27,7 +27,10 @@ FATAL_UNDER_ASAN = {
     "stack_overrun": ["p25", "p90"],
     "heap_overrun": ["P41", "P99"],
     "counter_index": ["k16", "k19"],
+    "broken_brush": ["b;B;D"],
+    "lost_brush": ["b;C;D"],
     "leak": ["l"],
+    "note_leak": ["N"],
     "huge": ["g5000", "g99999"],
 }
 FATAL_UNDER_UBSAN = {"square": ["q99999", "q50000"]}

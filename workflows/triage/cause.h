@@ -14,8 +14,8 @@ struct Cause {
 
   // Crashes that share one, directly or through others, form a group. Never empty.
   std::vector<std::string> ties;
-  // An access that lands far from its object does not show which that was. A group of such crashes
-  // joins the group that offers what they seek, unless there are several.
+  // An access that lands far from its object does not show which that was, and a null may be mere
+  // garbage. A group of such crashes joins the one that offers what they seek, unless several do.
   std::vector<std::string> offers{};
   std::string seeks{};
 };

@@ -6,6 +6,7 @@
 
 #include "workflows/report/own_code.h"
 #include "workflows/triage/recursion.h"
+#include "workflows/triage/wrappers.h"
 
 namespace drec::triaging {
 namespace {
@@ -37,11 +38,8 @@ std::string mark(std::initializer_list<std::string_view> facts) {
 }
 
 std::string short_name(const StackFrame& frame) {
-  constexpr std::string_view kUnnamed = "(anonymous namespace)::";
-  std::string name = frame.function.value_or("");
-  for (std::size_t at = 0; (at = name.find(kUnnamed)) != name.npos;)
-    name.erase(at, kUnnamed.size());
-  return name.empty() ? name_of(place_of(frame)) : name.substr(0, name.find('('));
+  const std::string name = function_of(frame);
+  return name.empty() ? name_of(place_of(frame)) : name;
 }
 
 // " in parse (reader.c:12)"
@@ -51,27 +49,47 @@ std::string in(const Location& frame) {
   return frame->function ? fmt::format(" in {} ({})", short_name(*frame), place) : " at " + place;
 }
 
-Frames own_frames_of(const Frames& frames, std::size_t most) {
+Frames own_frames_of(const Frames& frames) {
   Frames own;
   for (std::size_t index = reporting::find_frame_past_runtime(frames).value_or(frames.size());
-       index < frames.size() && own.size() < most; ++index) {
+       index < frames.size(); ++index) {
     if (reporting::is_own_code(frames[index])) own.push_back(frames[index]);
   }
   return own;
 }
 
-// Such as die() or throw_error(), through which unrelated failures pass.
-bool only_gives_up(const StackFrame& frame) {
-  std::string name = short_name(frame);
-  name.erase(0, name.rfind(':') + 1);
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-  const auto is_part = [&](const char* word) { return holds(name, word); };
-  const auto is_whole = [&](const char* word) { return name == word; };
-  return frame.function &&
-         (std::ranges::any_of(std::array{"abort", "assert", "fatal", "panic", "throw"}, is_part) ||
-          std::ranges::any_of(std::array{"die", "fail", "bail", "bug", "error", "crash", "check",
-                                         "ensure", "expect", "require", "unreachable"},
-                              is_whole));
+using IsWrapper = bool (*)(const StackFrame&);
+
+// A virtual destructor does the freeing for every delete of its class.
+bool only_disposes(const StackFrame& frame) {
+  return only_manages_memory(frame) || is_destructor(frame);
+}
+
+// The own frames out to the first that is no wrapper, but at least so many.
+Frames path_past(IsWrapper is_wrapper, const Frames& frames, std::size_t fewest = 1) {
+  Frames own = own_frames_of(frames);
+  const auto caller = std::ranges::find_if_not(own, is_wrapper);
+  const std::size_t count = caller == own.end() ? 0 : caller - own.begin() + 1;
+  own.resize(std::min(own.size(), std::max(count, fewest)));
+  return own;
+}
+
+Location caller_past(IsWrapper is_wrapper, const Frames& frames) {
+  const Frames path = path_past(is_wrapper, frames);
+  return path.empty() ? Location{} : Location{path.back()};
+}
+
+std::string place_of(const std::optional<CrashSite>& site) {
+  return site ? place_of(site->location) : "";
+}
+
+bool is_too_large(std::string_view kind) {
+  return kind == "out-of-memory" || kind == "allocation-size-too-big" || kind == "calloc-overflow";
+}
+
+// The stack of such a crash ends in a call of the allocator.
+bool is_of_allocator(std::string_view kind) {
+  return is_too_large(kind) || kind == "memory-leak" || kind == "double-free" || kind == "bad-free";
 }
 
 CrashSite site_of(std::string role, Frames stack, Location location = std::nullopt) {
@@ -87,9 +105,9 @@ class Doctor {
     crash_.kind = kind_;
     crash_.fault = site_of("crashed", frames_of(evidence.stack));
     if (kind_ == "abort" || kind_ == "uncaught-exception" || kind_ == "illegal-instruction") {
-      const Frames own = own_frames_of(crash_.fault.stack, SIZE_MAX);
-      const auto caller = std::ranges::find_if_not(own, only_gives_up);
-      if (caller != own.end()) crash_.fault.location = *caller;
+      crash_.fault.location = caller_past(only_gives_up, crash_.fault.stack);
+    } else if (is_of_allocator(kind_)) {
+      crash_.fault.location = caller_past(only_manages_memory, crash_.fault.stack);
     }
     fault_ = place_of(crash_.fault.location);
     if (evidence.origin) describe_origin(*evidence.origin);
@@ -159,28 +177,32 @@ class Doctor {
             ? place_of(origin::own_frame_of(birth_as_seen_from(evidence_.stack, origin.birth)))
             : store_;
     cause_.ties = {mark({crash_.kind, is_store_to_blame(origin) ? "" : fault_, source})};
+    if (store_.empty()) return;
+    // Garbage that comes by one route to one store is one bug, also where it happens to be small.
+    const std::string route = mark({"route", places_of(handed_down(origin.store, origin.birth)),
+                                    place_of(origin::own_frame_of(frames_of(origin.birth)))});
+    if (origin.value == Origin::Value::kWild) cause_.offers = {route};
+    if (origin.value == Origin::Value::kNull) cause_.seeks = route;
   }
 
   void blame_free() {
     describe_memory();
-    const std::string freed = places_of(own_frames_of(evidence_.deallocation, 1));
     cause_.ties = {
-        mark({"freed", fault_, freed, places_of(own_frames_of(evidence_.allocation, 1))})};
+        mark({"freed", fault_, place_of(crash_.deallocation), place_of(crash_.allocation)})};
     // The same pointer was left dangling by the same free, wherever it is used.
     if (!store_.empty() && !evidence_.origin->stores_in_bulk) {
-      cause_.ties.push_back(
-          mark({"dangling", places_of(own_frames_of(evidence_.deallocation, 2)), store_}));
+      const Frames freed = path_past(only_disposes, evidence_.deallocation, 2);
+      cause_.ties.push_back(mark({"dangling", places_of(freed), store_}));
     }
   }
 
   void blame_place() {
     describe_memory();
-    const std::string block = evidence_.detail.empty()
-                                  ? places_of(own_frames_of(evidence_.allocation, 1))
-                                  : evidence_.detail;
-    const bool is_too_large = kind_ == "out-of-memory" || kind_ == "allocation-size-too-big" ||
-                              kind_ == "calloc-overflow";
-    const std::string family = is_overflow(kind_) ? "overflow" : is_too_large ? "memory" : kind_;
+    const std::string block =
+        evidence_.detail.empty() ? place_of(crash_.allocation) : evidence_.detail;
+    const std::string family = is_overflow(kind_)    ? "overflow"
+                               : is_too_large(kind_) ? "memory"
+                                                     : kind_;
     cause_.ties = {mark({family, fault_, block})};
     if (is_overflow(kind_)) {
       cause_.offers = {mark({"bounds", fault_, store_}), mark({"bounds", fault_, ""})};
@@ -190,10 +212,14 @@ class Doctor {
   }
 
   void describe_memory() {
-    if (!evidence_.deallocation.empty())
-      crash_.deallocation = site_of("freed", evidence_.deallocation);
-    if (!evidence_.allocation.empty())
-      crash_.allocation = site_of("allocated", evidence_.allocation);
+    if (const Frames& freed = evidence_.deallocation; !freed.empty()) {
+      // A destructor that frees twice is that of a class which should not have been copied.
+      const IsWrapper is_wrapper = kind_ == "double-free" ? only_manages_memory : only_disposes;
+      crash_.deallocation = site_of("freed", freed, caller_past(is_wrapper, freed));
+    }
+    if (const Frames& made = evidence_.allocation; !made.empty()) {
+      crash_.allocation = site_of("allocated", made, caller_past(only_manages_memory, made));
+    }
   }
 
   bool blame_recursion(origin::Symbols& symbols) {
@@ -225,6 +251,17 @@ class Doctor {
 
 Diagnosis diagnose(const Evidence& evidence, origin::Symbols& symbols) {
   return Doctor{evidence}.diagnose(symbols);
+}
+
+bool ends_in_wrapper(const Evidence& evidence) {
+  const auto is_within = [](IsWrapper is_wrapper, const Frames& frames) {
+    const Location innermost = origin::own_frame_of(frames);
+    return innermost && is_wrapper(*innermost);
+  };
+  return is_within(only_disposes, evidence.deallocation) ||
+         is_within(only_manages_memory, evidence.allocation) ||
+         (is_of_allocator(evidence.kind) &&
+          is_within(only_manages_memory, frames_of(evidence.stack)));
 }
 
 std::string symptom_of(const Run& run, origin::Symbols& symbols) {

@@ -152,6 +152,9 @@ Result<> add_replay(const Run& run, const Descriptor& log, const CampaignOptions
   const reporting::Survey survey = DREC_TRY(reporting::survey_log(visit.log));
   const reporting::ProcessHistory& culprit =
       survey.processes[find_blame(survey, {}, std::nullopt).culprit];
+  evidence.is_false_alarm =
+      !culprit.crash_signal && !run.complaint && run.ending.kind == Ending::Kind::kExited;
+  if (evidence.is_false_alarm) return {};
   if (!culprit.crash_signal) return failure("no process of it gets a signal");
   const item::Signal& signal = culprit.crash_signal->signal;
   name_signal(signal.number, run, evidence);

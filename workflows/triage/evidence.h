@@ -14,6 +14,7 @@ struct Evidence {
   origin::Frames allocation{};
   Range object{};
   std::optional<origin::Origin> origin{};
+  bool is_false_alarm = false;  // It merely exited with the status that a shell gives to a crash.
 };
 
 // All that the run itself tells. It has crashed.

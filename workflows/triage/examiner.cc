@@ -27,6 +27,10 @@ std::string output_of(const Run& run) {
          (run.complaint ? run.complaint->text.substr(0, kMostOfReport) : "");
 }
 
+Examination without_crash(const Run& run) {
+  return {.exit_status = run.ending.exit_status(), .last_words = last_line_of(run.errors)};
+}
+
 }  // namespace
 
 Result<Examination> Examiner::examine(const Content& input) {
@@ -39,20 +43,19 @@ Result<Examination> Examiner::examine(const Content& input) {
   // The recording is one of them.
   const std::uint64_t repeats = runs - std::min<std::uint64_t>(runs, is_traced ? 2 : 1);
   if (const auto other = DREC_TRY(repeat(input, first, repeats))) return Examination{*other};
-  if (!first.has_crashed()) {
-    return Examination{.exit_status = first.ending.exit_status(),
-                       .last_words = last_line_of(first.errors)};
-  }
+  if (!first.has_crashed()) return without_crash(first);
 
   bool has_missed = false;
-  Result<Diagnosis> found =
-      is_traced ? diagnose_by_replay(input, has_missed) : diagnose(evidence, symbols_);
+  Result<std::optional<Diagnosis>> found = is_traced
+                                               ? diagnose_by_replay(input, has_missed)
+                                               : std::optional{diagnose_fully(input, evidence)};
   if (const auto other = DREC_TRY(repeat(input, first, has_missed ? kMostRuns : 0))) {
     return Examination{*other};
   }
-  if (found) return Examination{Behaviour::kCrashes, *std::move(found)};
+  if (found && !*found) return without_crash(first);
+  if (found) return Examination{Behaviour::kCrashes, std::move(**found)};
   if (!is_stopped()) herald_.warn("cannot trace a crash: " + found.error().message);
-  return Examination{Behaviour::kCrashes, diagnose(evidence, symbols_)};
+  return Examination{Behaviour::kCrashes, diagnose_fully(input, evidence)};
 }
 
 Result<std::optional<Behaviour>> Examiner::repeat(const Content& input, const Run& first,
@@ -65,19 +68,34 @@ Result<std::optional<Behaviour>> Examiner::repeat(const Content& input, const Ru
   return {std::nullopt};
 }
 
-Result<Diagnosis> Examiner::diagnose_by_replay(const Content& input, bool& has_missed) {
+Result<std::optional<Diagnosis>> Examiner::diagnose_by_replay(const Content& input,
+                                                              bool& has_missed) {
   for (int tries = 0; tries < kMostRecordings && !is_stopped(); ++tries) {
     Run run = DREC_TRY(target_.record(input));
-    if (run.has_crashed()) return diagnose_recorded(run, DREC_TRY(run.log.write()));
+    if (run.has_crashed()) return diagnose_recorded(input, run, DREC_TRY(run.log.write()));
     has_missed = true;
   }
   return failure("it does not happen while drec records");
 }
 
-Diagnosis Examiner::diagnose_recorded(const Run& run, const Descriptor& log) {
+std::optional<Diagnosis> Examiner::diagnose_recorded(const Content& input, const Run& run,
+                                                     const Descriptor& log) {
   Evidence evidence = evidence_from(run, symbols_);
   const Result<> added = add_replay(run, log, options_.campaign, symbols_, evidence);
   if (!added && !is_stopped()) herald_.warn("cannot trace a crash: " + added.error().message);
+  if (evidence.is_false_alarm) return std::nullopt;
+  return diagnose_fully(input, std::move(evidence));
+}
+
+Diagnosis Examiner::diagnose_fully(const Content& input, Evidence evidence) {
+  if (!ends_in_wrapper(evidence)) return diagnose(evidence, symbols_);
+  const Result<Run> run = target_.run_with_full_stacks(input);
+  if (run && run->complaint && run->complaint->kind == evidence.kind) {
+    Evidence full = evidence_from(*run, symbols_);
+    evidence.stack = std::move(full.stack);
+    evidence.deallocation = std::move(full.deallocation);
+    evidence.allocation = std::move(full.allocation);
+  }
   return diagnose(evidence, symbols_);
 }
 
@@ -86,12 +104,12 @@ Result<RecordedCrash> Examiner::record_verified(const Content& input, const Caus
     Run run = DREC_TRY(target_.record(input));
     if (!run.has_crashed()) continue;
     Descriptor log = DREC_TRY(run.log.write());
-    Diagnosis diagnosis = diagnose_recorded(run, log);
-    if (!diagnosis.cause.shares_tie_with(cause)) continue;
+    std::optional<Diagnosis> diagnosis = diagnose_recorded(input, run, log);
+    if (!diagnosis || !diagnosis->cause.shares_tie_with(cause)) continue;
     if (const auto flaw = find_flaw(log, options_.campaign.may_handle_sigsegv)) {
       return failure("{}", *flaw);
     }
-    return RecordedCrash{std::move(log), std::move(diagnosis.crash), output_of(run)};
+    return RecordedCrash{std::move(log), std::move(diagnosis->crash), output_of(run)};
   }
   return failure("it does not crash in the same way while drec records");
 }

@@ -37,8 +37,11 @@ class Examiner {
   // Nothing if all of these runs end as the first did.
   Result<std::optional<Behaviour>> repeat(const Content& input, const Run& first,
                                           std::uint64_t count);
-  Result<Diagnosis> diagnose_by_replay(const Content& input, bool& has_missed);
-  Diagnosis diagnose_recorded(const Run& run, const Descriptor& log);
+  // These two give nothing if the log shows that it was no crash.
+  Result<std::optional<Diagnosis>> diagnose_by_replay(const Content& input, bool& has_missed);
+  std::optional<Diagnosis> diagnose_recorded(const Content& input, const Run& run,
+                                             const Descriptor& log);
+  Diagnosis diagnose_fully(const Content& input, Evidence evidence);
   bool is_stopped() const { return options_.campaign.stop.stop_requested(); }
 
   const TriageOptions& options_;

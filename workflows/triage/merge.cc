@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -18,9 +19,9 @@ class Merger {
  public:
   explicit Merger(const ResultFolder& into) : into_(into) {}
 
-  Result<Triage> run(std::span<ShardFolder> shards) {
+  Result<Triage> run(std::span<ShardFolder> shards, const fs::path& ledger) {
     const LedgerHead& head = shards.front().ledger.head();
-    DREC_TRY(ledger_.begin(ledger_in(into_.path()), {head.kind, head.job, Shard{}}));
+    DREC_TRY(ledger_.begin(ledger, {head.kind, head.job, Shard{}}));
     std::optional<Plan> whole;
     for (ShardFolder& shard : shards) {
       const Plan& plan = DREC_TRY(read(shard))->plan();
@@ -85,7 +86,14 @@ class Merger {
 }  // namespace triaging
 
 Result<Triage> merge_triage(std::span<ShardFolder> shards, const ResultFolder& into) {
-  return triaging::Merger{into}.run(shards);
+  // The folder may hold the work of an earlier triage, which a failure must not cost.
+  const std::filesystem::path ledger = ledger_in(into.path()), draft = ledger.native() + ".new";
+  Result<Triage> merged = triaging::Merger{into}.run(shards, draft);
+  if (merged && std::rename(draft.c_str(), ledger.c_str()) != 0) {
+    merged = system_failure("write " + printable(ledger.native()));
+  }
+  if (!merged) std::remove(draft.c_str());
+  return merged;
 }
 
 }  // namespace drec

@@ -1,7 +1,6 @@
 #include "workflows/triage/target.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -13,6 +12,7 @@
 #include "logformat/chunk.h"
 #include "replayer/inspect/elf_module.h"
 #include "tracer/record/find_program.h"
+#include "workflows/campaign/named_programs.h"
 #include "workflows/report/survey.h"
 #include "workflows/triage/native_run.h"
 
@@ -21,11 +21,15 @@ namespace {
 
 constexpr std::string_view kPlaceholder = "@@";
 constexpr std::chrono::seconds kDefaultTimeout{10};
-constexpr std::chrono::seconds kExtraTimeToRecord{10};
+
+// For a run that drec has made slower.
+std::chrono::nanoseconds slow_timeout(std::chrono::nanoseconds usual) {
+  return 2 * usual + std::chrono::seconds{10};
+}
 
 // They follow the user's own, and so win. The sanitizers' symbolizer would take ten times as long
 // as the run. With an abort, a crash shows even where stderr is hidden.
-void add_sanitizer_options(std::vector<std::string>& environment) {
+void add_sanitizer_options(std::vector<std::string>& environment, std::string_view more = "") {
   for (const std::string_view name :
        {"ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"}) {
     std::string options;
@@ -34,6 +38,7 @@ void add_sanitizer_options(std::vector<std::string>& environment) {
         options = variable.substr(name.size() + 1) + ':';
     }
     options += "symbolize=0:log_path=stderr:color=never:print_summary=1:abort_on_error=1";
+    options += more;
     if (name == "UBSAN_OPTIONS") options += ":print_stacktrace=1:report_error_type=1";
     set_variable(environment, name, options);
   }
@@ -41,8 +46,7 @@ void add_sanitizer_options(std::vector<std::string>& environment) {
 
 Descriptor open_program(const std::string& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored) || access(path.c_str(), X_OK) != 0)
-    return {};
+  if (!std::filesystem::is_regular_file(path, ignored)) return {};
   return Descriptor{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
 }
 
@@ -123,8 +127,10 @@ Result<Target> Target::open(const TriageOptions& options) {
 
   target.job_ = fmt::format("{} {} {}", options.runs.value_or(0), target.timeout_.count(),
                             DREC_TRY(hash_program(target.program_)));
-  for (const std::string& word : std::span{target.arguments_}.subspan(1)) {
-    target.job_ += fmt::format(" {} {}", quoted_text(word), DREC_TRY(hash_program(word)));
+  const std::span arguments = std::span{target.arguments_}.subspan(1);
+  for (const std::string& word : arguments) target.job_ += ' ' + quoted_text(word);
+  for (const std::string& named : programs_named_by(arguments)) {
+    target.job_ += fmt::format(" {}", DREC_TRY(hash_program(named)));
   }
   for (const std::filesystem::path& folder : options.debug_folders) {
     target.job_ += ' ' + quoted_text(folder.native());
@@ -146,18 +152,33 @@ Result<Target::Setup> Target::set_up(const Content& input, std::vector<std::stri
   return setup;
 }
 
-Result<Run> Target::run(const Content& input, std::chrono::nanoseconds timeout) const {
+Result<Run> Target::run_in(const std::vector<std::string>& environment, const Content& input,
+                           std::chrono::nanoseconds timeout) const {
   const Setup setup = DREC_TRY(set_up(input, arguments_));
   const Descriptor standard_input = DREC_TRY(Descriptor::open(setup.standard_input, O_RDONLY));
   ErrorText errors;
   const SteadyClock::time_point start = SteadyClock::now();
   Ending ending =
-      DREC_TRY(run_natively({program_, setup.words, environment_, standard_input, timeout,
+      DREC_TRY(run_natively({program_, setup.words, environment, standard_input, timeout,
                              campaign_->stop, std::bind_front(&ErrorText::add, &errors)}));
-  Run run = conclude(std::move(ending), std::move(errors), SteadyClock::now() - start);
-  if (!has_failed_to_start(run)) return run;
+  return conclude(std::move(ending), std::move(errors), SteadyClock::now() - start);
+}
+
+Result<Run> Target::run(const Content& input, std::chrono::nanoseconds timeout) const {
+  Run run = DREC_TRY(run_in(environment_, input, timeout));
+  // An interpreter may say the same of its input, but not of an empty one.
+  if (!has_failed_to_start(run) ||
+      !has_failed_to_start(DREC_TRY(run_in(environment_, {{}, input.extension}, timeout)))) {
+    return run;
+  }
   return make_error(ErrorKind::kNotExecutable, "the command does not start: {}",
                     printable(last_line_of(run.errors)));
+}
+
+Result<Run> Target::run_with_full_stacks(const Content& input) const {
+  std::vector<std::string> environment = environment_;
+  add_sanitizer_options(environment, ":fast_unwind_on_malloc=0");
+  return run_in(environment, input, slow_timeout(timeout_));
 }
 
 Result<Run> Target::record(const Content& input) const {
@@ -165,7 +186,7 @@ Result<Run> Target::record(const Content& input) const {
   ErrorText errors;
   TrialPlan plan = plan_trial(*campaign_, setup.words);
   plan.record.environment = environment_;
-  plan.record.timeout = 2 * timeout_ + kExtraTimeToRecord;
+  plan.record.timeout = slow_timeout(timeout_);
   plan.input = setup.standard_input;
   plan.on_output = [&](Channel channel, std::string_view bytes) {
     if (channel == Channel::kStderr) errors.add(bytes);

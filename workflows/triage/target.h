@@ -36,6 +36,9 @@ class Target {
   // Each run gets a copy of the input, which it may change. An error if the program cannot start.
   Result<Run> run(const Content& input, std::chrono::nanoseconds timeout) const;
   Result<Run> record(const Content& input) const;
+  // A sanitizer follows frame pointers from each malloc and free, which skips or loses callers in
+  // most optimized code. In this run it takes the slow way.
+  Result<Run> run_with_full_stacks(const Content& input) const;
 
  private:
   struct Setup {
@@ -45,6 +48,8 @@ class Target {
   };
 
   Result<Setup> set_up(const Content& input, std::vector<std::string> words) const;
+  Result<Run> run_in(const std::vector<std::string>& environment, const Content& input,
+                     std::chrono::nanoseconds timeout) const;
 
   const CampaignOptions* campaign_ = nullptr;
   std::vector<std::string> command_;

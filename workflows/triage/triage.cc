@@ -51,8 +51,8 @@ class Session {
                       [&](const Tally::Example& example) { return exhibit(example); }));
     Triage result = tally_.result(folder_.path());
     result.reused = reused_;
-    result.was_stopped = is_stopped();
-    if (!result.was_stopped) DREC_TRY(ledger_.finish());
+    result.interrupted = is_stopped();
+    if (!result.interrupted) DREC_TRY(ledger_.finish());
     return result;
   }
 

@@ -15,6 +15,11 @@ struct Session {
   long uses;
 };
 
+struct Brush {
+  __attribute__((noinline)) virtual ~Brush() { width = 0; }
+  long width = 1;
+};
+
 struct Font {
   long height;
   long width;
@@ -29,6 +34,7 @@ struct Machine {
   long scale;
   long total;
   unsigned char links[8];
+  Brush* brush;
 };
 
 static const Font fonts[] = {{10, 5}, {12, 6}};
@@ -58,6 +64,18 @@ APART static void use_session(Machine* machine) {
 APART static void show_session(Machine* machine) {
   if (machine->session != nullptr) machine->total += machine->session->id;
 }
+
+APART static void break_brush(Machine* machine) {
+  delete machine->brush;  // BUG broken_brush: the pointer stays
+  machine->total += 8;
+}
+
+APART static void lose_brush(Machine* machine) {
+  delete machine->brush;  // BUG lost_brush: likewise
+  machine->total += 9;
+}
+
+APART static void paint(Machine* machine) { machine->total += machine->brush->width; }
 
 APART static const Font* find_font(long height) {
   for (const Font& font : fonts) {
@@ -158,8 +176,18 @@ APART static void square(long value) {
   add_to_sink(small * small);  // BUG square
 }
 
+APART static char* xmalloc(size_t size) {
+  void* block = std::malloc(size);
+  if (block == nullptr) die("out of memory");
+  return static_cast<char*>(block);
+}
+
 APART static void renew_scratch(Machine* machine) {
-  machine->scratch = static_cast<char*>(std::malloc(40));  // BUG leak: of the one before
+  machine->scratch = xmalloc(40);  // BUG leak: of the one before
+}
+
+APART static void renew_note(Machine* machine) {
+  machine->note = xmalloc(8);  // BUG note_leak: likewise
 }
 
 APART static void reserve(long gigabytes) {
@@ -239,6 +267,17 @@ APART static void execute(Machine* machine, char letter, long value) {
       return square(value);
     case 'l':
       return renew_scratch(machine);
+    case 'N':
+      return renew_note(machine);
+    case 'b':
+      machine->brush = new Brush;
+      return;
+    case 'B':
+      return break_brush(machine);
+    case 'C':
+      return lose_brush(machine);
+    case 'D':
+      return paint(machine);
     case 'g':
       return reserve(value);
     case 'L':
@@ -254,8 +293,8 @@ APART static void execute(Machine* machine, char letter, long value) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  Machine machine{nullptr, fonts, add_to_sink, nullptr, nullptr, 1, 0, {}};
-  machine.note = static_cast<char*>(std::malloc(8));
+  Machine machine{nullptr, fonts, add_to_sink, nullptr, nullptr, 1, 0, {}, nullptr};
+  renew_note(&machine);
   renew_scratch(&machine);
   bool has_dropped_note = false, has_ended_session = false;
   for (size_t at = 0; at < size; ++at) {
