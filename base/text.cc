@@ -32,6 +32,12 @@ std::string printable(std::string_view bytes) { return escape(bytes, false); }
 
 std::string quoted_text(std::string_view bytes) { return '"' + escape(bytes, true) + '"'; }
 
+std::string last_line_of(std::string_view text) {
+  constexpr std::size_t kLongest = 300;
+  text = text.substr(0, text.find_last_not_of('\n') + 1);
+  return std::string{text.substr(text.rfind('\n') + 1, kLongest)};
+}
+
 std::string signal_name(int number) {
   if (const char* name = sigabbrev_np(number)) return fmt::format("SIG{}", name);
   if (number >= 32 && number <= 64) return fmt::format("SIGRT_{}", number);

@@ -22,11 +22,6 @@ bool has_timed_out(const Outcome& outcome) {
   return outcome.ending.kind == Ending::Kind::kTimedOut;
 }
 
-std::string last_line_of(const std::string& text) {
-  const std::string lines = text.substr(0, text.find_last_not_of('\n') + 1);
-  return printable(lines.substr(lines.rfind('\n') + 1));
-}
-
 // Differs once the file has been written or removed.
 auto state_of(const std::filesystem::path& file) {
   std::error_code ignored;
@@ -138,7 +133,7 @@ Result<Referee::Pair> Referee::run_both(const CompareInput& input, bool is_logge
 Result<> Referee::check_start(std::size_t side, const Trial& trial) {
   const int status = trial.ending.exit_status();
   if ((status != 126 && status != 127) || trial.last_errors.empty()) return {};
-  const std::string complaint = last_line_of(trial.last_errors);
+  const std::string complaint = printable(last_line_of(trial.last_errors));
   if (complaint.find("error while loading shared libraries") != std::string::npos) {
     return make_error(ErrorKind::kNotExecutable, "the {} command does not start: {}", kSides[side],
                       complaint);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/scratch_file.h"
+#include "base/text.h"
 #include "workflows/report/blame.h"
 #include "workflows/report/diagnosis.h"
 #include "workflows/report/own_code.h"

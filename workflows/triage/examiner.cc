@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "workflows/triage/minimize.h"
 
 namespace drec::triaging {

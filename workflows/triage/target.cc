@@ -102,12 +102,6 @@ int Run::crash_signal() const {
   return reporting::is_crash_signal(number) ? number : 0;
 }
 
-std::string last_line_of(std::string_view text) {
-  constexpr std::size_t kLongest = 300;
-  text = text.substr(0, text.find_last_not_of('\n') + 1);
-  return std::string{text.substr(text.rfind('\n') + 1, kLongest)};
-}
-
 Result<Target> Target::open(const TriageOptions& options) {
   Target target;
   target.campaign_ = &options.campaign;

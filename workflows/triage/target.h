@@ -60,7 +60,4 @@ class Target {
   std::string job_;
 };
 
-// The last line that is not empty, cut short if it is long.
-std::string last_line_of(std::string_view text);
-
 }  // namespace drec::triaging
