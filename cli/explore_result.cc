@@ -48,13 +48,16 @@ std::string describe_fault(const FaultChoice& choice) {
   return fmt::format("{} failed with {}", choice.call, choice.fault);
 }
 
-// Of the C library's frames it keeps the one that the program called.
+// Of the C library's frames it keeps the one that the program called, and none behind main.
 void add_choice(std::vector<std::string>& lines, const FaultChoice& choice) {
   lines.push_back(fmt::format("  after {}{}", describe_fault(choice),
                               choice.event != 0 ? fmt::format(" (event {})", choice.event) : ""));
   const std::size_t own = std::min(choice.own_frame.value_or(0), choice.stack.size());
   const auto first = choice.stack.begin() + static_cast<std::ptrdiff_t>(own > 0 ? own - 1 : 0);
-  for (const std::string& frame : describe_stack({first, choice.stack.end()})) {
+  const auto main = std::find_if(first, choice.stack.end(),
+                                 [](const StackFrame& frame) { return frame.function == "main"; });
+  for (const std::string& frame :
+       describe_stack({first, main == choice.stack.end() ? main : main + 1})) {
     lines.push_back("    " + frame);
   }
 }

@@ -67,6 +67,7 @@ struct Recorder {
   std::unique_ptr<DescriptorClasses> watched = std::make_unique<DescriptorClasses>();
   // Those that may be perturbed, which the runtime is to leave alone.
   JudgedCalls supervised_calls;
+  std::set<FileIdentity> uncut_streams;  // See faults/uncut_streams.h.
   CorePlacement cores;
   bool guests_set_affinity = false;
   std::unique_ptr<Scheduler> scheduler = make_fair_scheduler();

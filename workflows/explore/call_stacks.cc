@@ -64,6 +64,13 @@ bool is_loader(const StackFrame& frame) {
          !frame.function->ends_with("fini");
 }
 
+// glibc aborts or crashes if these get no memory, and its caller can do nothing about it.
+bool tolerates_no_fault(const StackFrame& frame) {
+  const std::string name = frame.function.value_or("");
+  return name.starts_with("__cxa_thread_atexit") || name.starts_with("__nss_database") ||
+         (name.starts_with("__nss_") && name.ends_with("_lookup2"));
+}
+
 // Its interceptors leave the program's calls to the C library.
 bool is_sanitizer(const StackFrame& frame) {
   const std::string_view module = name_of(frame.module);
@@ -89,7 +96,8 @@ CallStack describe(std::vector<StackFrame> frames) {
   const std::optional<std::size_t> own = find_caller(all);
   const std::uint64_t place = place_of(all.subspan(own.value_or(0)));
   const bool is_exempt = is_sanitizer(all.front()) ||
-                         std::ranges::any_of(all.first(own.value_or(all.size())), is_loader);
+                         std::ranges::any_of(all.first(own.value_or(all.size())), is_loader) ||
+                         std::ranges::any_of(all, tolerates_no_fault);
   return {std::move(frames), own, place, is_exempt};
 }
 

@@ -6,11 +6,14 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <pwd.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -64,6 +67,22 @@ static void what_cannot_wait_is_not_interrupted(void) {
   char byte = 0;
   assert(read(ends[0], &byte, 1) < 0 && errno == EAGAIN);
   assert(write(ends[1], pattern, kLarge) >= PIPE_BUF);
+}
+
+enum Hint { kEdge, kPeek, kCount };
+
+static void what_has_arrived_is_read_whole(enum Hint hint) {
+  int ends[2];
+  allowed(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends));
+  char text[8];
+  int count = (int)allowed(write(ends[1], pattern, sizeof text));
+  if (hint == kPeek) count = (int)allowed(recv(ends[0], text, sizeof text, MSG_PEEK));
+  if (hint == kCount) allowed(ioctl(ends[0], FIONREAD, &count));
+  if (hint == kEdge) {
+    struct epoll_event event = {.events = EPOLLIN | EPOLLET};
+    allowed(epoll_ctl((int)allowed(epoll_create1(0)), EPOLL_CTL_ADD, ends[0], &event));
+  }
+  assert(read(ends[0], text, sizeof text) == count);
 }
 
 static void close_closes(void) {
@@ -139,6 +158,10 @@ int main(void) {
   read_pattern(&file);
 
   what_cannot_wait_is_not_interrupted();
+  what_has_arrived_is_read_whole(kEdge);
+  what_has_arrived_is_read_whole(kPeek);
+  what_has_arrived_is_read_whole(kCount);
+  getpwuid(0);  // It must not crash within glibc.
   close_closes();
   a_sleep_tells_what_is_left();
   the_kernels_own_files_are_read_whole();

@@ -10,6 +10,7 @@
 #include "tracer/record/faults/file_conduct.h"
 #include "tracer/record/faults/interrupting_handlers.h"
 #include "tracer/record/faults/loader.h"
+#include "tracer/record/faults/uncut_streams.h"
 #include "tracer/record/interruptions/rest_of_call.h"
 
 namespace drec {
@@ -95,7 +96,11 @@ void apply(StoppedGuest& guest, InCall& call, const Fault& fault) {
 JudgedCalls calls_wanted_by(const FaultPolicy& policy) {
   JudgedCalls calls;
   for (const FaultRule& rule : fault_rules()) {
-    if (!wanted_faults(rule, policy, call_name(rule.number)).empty()) calls.add(rule.number);
+    const std::vector<Fault> faults = wanted_faults(rule, policy, call_name(rule.number));
+    if (!faults.empty()) calls.add(rule.number);
+    if (std::ranges::count(faults, Kind::kShortIo, &Fault::kind) != 0) {
+      calls.add(calls_that_mark_streams());
+    }
   }
   return calls;
 }
@@ -106,6 +111,7 @@ Result<> plan_fault(StoppedGuest& guest, InCall& call, FaultPolicy& policy) {
       call.site.legacy || is_loader_at_work(guest, call.site.registers.ip())) {
     return {};
   }
+  mark_uncut_stream(guest, call);
   const std::string name = call_name(made.number);
   Occasion occasion{name};
   for (const FaultRule& rule : fault_rules()) {

@@ -129,6 +129,10 @@ Result<FileConduct> find_file_conduct(StoppedGuest& guest, const InCall& call,
   const bool writes = rule.use == FaultRule::Use::kWrites;
   if (!file || !state || (writes && (state->flags & O_ACCMODE) == O_RDONLY)) return FileConduct{};
 
+  const std::uint64_t asked = rule.can_be_short ? requested_count(guest, call) : 0;
+  if (rule.can_be_short && asked == 0) return FileConduct{};  // It returns at once.
+  const bool is_uncut = (state->flags & O_ASYNC) != 0 ||      // SIGIO too comes only at an edge.
+                        guest.recorder.uncut_streams.contains(identity_of(*file));
   const Access access{.call = call.planned(),
                       .descriptor = descriptor,
                       .file = *file,
@@ -136,8 +140,7 @@ Result<FileConduct> find_file_conduct(StoppedGuest& guest, const InCall& call,
                       .writes = writes,
                       .is_nonblocking = (state->flags & O_NONBLOCK) != 0 || asks_not_to_wait(call),
                       .is_healthy = leeway == Leeway::kHealthyLinux,
-                      .asked = rule.can_be_short ? requested_count(guest, call) : 0};
-  if (rule.can_be_short && access.asked == 0) return FileConduct{};  // It returns at once.
+                      .asked = is_uncut ? 0 : asked};
   if (S_ISREG(file->st_mode) || S_ISDIR(file->st_mode)) return conduct_of_disk(access);
   if (S_ISFIFO(file->st_mode)) return conduct_of_pipe(access);
   if (S_ISSOCK(file->st_mode)) return conduct_of_socket(guest, call, access);
