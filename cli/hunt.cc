@@ -32,11 +32,14 @@ Result<> write_file(const std::filesystem::path& path, std::string_view text,
 
 Result<int> run(Settings settings, const Arguments& arguments, Console& console) {
   settings.options.command = arguments.guest;
+  std::error_code ignored;
+  const bool had_junit = exists(symlink_status(settings.junit, ignored));
   // A bad path shows now, and not after the whole hunt.
   if (const Result<> opened = write_file(settings.junit, "", std::ios::app); !opened) {
     return opened.error();
   }
   const Result<HuntResult> hunted = hunt_attended(settings.options, console);
+  if (!hunted && !had_junit) std::filesystem::remove(settings.junit, ignored);
   if (!hunted) return hunted.error();
   const Result<> written = write_file(settings.junit, junit_of(*hunted), std::ios::trunc);
   Result<int> status = show_result(*hunted, arguments.json, console);
