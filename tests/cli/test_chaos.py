@@ -33,12 +33,15 @@ class Chaos(DrecTest):
         self.assertTrue(moved)
         self.record_seeds([flaky("correct_dates.c")], moved[:4])
 
+    def test_a_reading_can_be_the_last_instant_of_its_second(self):
+        self.record_seeds([flaky("nanosecond_carry.c")], (35, 93), status=1)
+
     def test_seeds_vary_the_addresses(self):
         runs = self.record_seeds(python("print(id(bytes(999)), id(bytes(1 << 20)))"), range(6))
         for addresses in zip(*(run.stdout.split() for run in runs)):
             self.assertEqual(len(set(addresses)), 6)
 
     def test_time_in_pauses_does_not_count_towards_the_limit(self):
-        runs = self.record_seeds([flaky("date_changes.c")], range(30), "--timeout=0.5",
+        runs = self.record_seeds([flaky("date_changes.c")], range(30, 60), "--timeout=0.5",
                                  status=(0, 1))
         self.assertIn(1, [run.returncode for run in runs])

@@ -78,6 +78,9 @@ class PlantedBugs(HuntTest):
     def test_midnight_comes_between_two_readings(self):
         self.assertIn("midnight", kinds(self.find("date_changes.c")))
 
+    def test_a_buffer_spans_a_multiple_of_4_gib(self):
+        self.assertEqual(self.find("truncated_pointer.c")["exit_status"], 1)
+
 
 class CorrectPrograms(HuntTest):
     def test_none_raises_an_alarm_or_leaves_a_file(self):
@@ -101,6 +104,10 @@ class Outcomes(HuntTest):
         result = self.hunt(by_count("1) exit 4;;"), "-j1")
         self.assertEqual((result["runs"], result["failed_runs"]), (2, 1))
         self.assertFalse(result["failures"][0]["minimal"])
+
+    def test_a_perturbed_run_that_is_busy_at_its_limit_may_finish(self):
+        busy = by_count("2) timeout 1.1 sh -c 'while :; do :; done'; true;;")
+        self.hunt(busy, "--runs=2", "--seed=1", "--timeout=1s", status=0)
 
     def test_equal_failures_share_one_log(self):
         result = self.hunt(by_count('2|4|6) echo "lost $$ jobs" >&2; exit 1;; 3) kill -SEGV $$;; '
@@ -145,7 +152,7 @@ class Outcomes(HuntTest):
         for words, cause in ((["--runs=0", "true"], "--runs"),
                              (["--sandbox=absent", "true"], "absent"),
                              (["--junit=absent/x.xml", "true"], "absent/x.xml"),
-                             (["no-such-program"], "no-such-program")):
+                             (["--junit=x.xml", "no-such-program"], "no-such-program")):
             self.assert_says(self.drec("hunt", *words, status=CANNOT_JUDGE), cause)
         self.assertEqual(list(self.folder.iterdir()), [])
 

@@ -18,6 +18,7 @@ class ClosingTime {
   void note_first_process_ended();
   // For time in which drec itself has held the guests back.
   void put_off(Clock::duration time);
+  bool is_out_of_time(Clock::time_point now) const { return now >= time_limit_; }
   bool has_timed_out() const { return has_timed_out_; }
 
   // Does what is due. Returns when more will be.

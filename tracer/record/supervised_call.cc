@@ -103,7 +103,7 @@ Result<> plan(StoppedGuest& guest, InCall& call) {
   call.plan = DREC_TRY(plan_call(guest, *call.row, call.record.head.call, call.site));
   if (call.plan.repeats) return {};
   if (guest.task.steady) steady_plan(guest, call);
-  if (guest.task.chaos) perturb_plan(guest, call);
+  if (guest.task.chaos) DREC_TRY(perturb_plan(guest, call));
   if (call.plan.channel && !take_output(guest.recorder, call)) {
     call.plan = plan_for_busy_output(guest, call);
     return {};

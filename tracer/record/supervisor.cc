@@ -201,6 +201,7 @@ Clock::time_point Supervisor::keep_deadlines() {
   if (recorder_.chaos) {
     const ChaosNews news = keep_chaos(recorder_, now, ending_ || recorder_.is_closing);
     closing_.put_off(news.held);
+    if (closing_.is_out_of_time(now)) closing_.put_off(begin_overtime(recorder_));
     next = std::min(next, news.next_look);
   }
   next = std::min(next, closing_.keep(recorder_, now));

@@ -41,7 +41,7 @@ std::vector<std::string> kinds_of(const Recipe& recipe) {
            {script.watches(Family::kCalls), "calls"},
            {script.watches(Family::kLocks), "locks"},
            {script.watches(Family::kCode), "code"},
-           {script.watches(Family::kClocks), "clock"},
+           {script.watches_clocks(), "clock"},
            {script.midnight.has_value(), "midnight"},
            {script.layout_seed.has_value(), "layout"},
            {recipe.short_io_seed.has_value(), "short-io"}}) {
@@ -81,6 +81,7 @@ Result<Attempt> Runner::run(std::optional<ChaosRun> chaos,
   std::vector<FrozenStack> stacks;
   OpenFiles files;
   if (chaos) {
+    chaos->overtime = timeout;
     chaos->experience = &experience_;
     chaos->on_pause = [&](const TaskSight& task) { stacks.emplace_back(task, files); };
     plan.controls.chaos = &*chaos;

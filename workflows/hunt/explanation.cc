@@ -48,6 +48,7 @@ std::string describe_moment(const TakenPause& taken, const FrozenStack& task) {
     return fmt::format("{} instruction{} past {}", pause.steps, pause.steps == 1 ? "" : "s", start);
   }
   if (kind == PauseSite::Kind::kBirth) return "at its start";
+  if (pause.reads_last_instant) return "after " + action + " had read the last instant of a second";
   if (kind == PauseSite::Kind::kAfterCall) return "after " + action;
   if (!taken.previous) return "before " + action;
   return fmt::format("between {} and {}", describe_previous(*taken.previous, task), action);

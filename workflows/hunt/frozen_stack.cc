@@ -25,6 +25,18 @@ std::string program_of(LiveTid process) {
   return name;
 }
 
+// Until it starts a program, a child has its parent's name.
+std::string describe_process(LiveTid process) {
+  constexpr unsigned kForkedWithoutExec = 0x40;  // PF_FORKNOEXEC, in the ninth field.
+  const Result<std::string> line = read_whole_file(proc_path(process, "stat"));
+  std::istringstream fields{line ? line->substr(line->rfind(')') + 1) : ""};
+  std::string skipped;
+  for (int field = 3; field < 9; ++field) fields >> skipped;
+  unsigned flags = 0;
+  fields >> flags;
+  return ((flags & kForkedWithoutExec) != 0 ? "a child of " : "") + program_of(process);
+}
+
 }  // namespace
 
 FrozenStack::Copy::Copy(const MemoryReader& memory, Range range)
@@ -35,7 +47,7 @@ FrozenStack::Copy::Copy(const MemoryReader& memory, Range range)
 FrozenStack::FrozenStack(const TaskSight& task, OpenFiles& open_files)
     : pid_(raw(task.pid())),
       thread_number_(task.thread_number()),
-      program_(program_of(task.pid())),
+      program_(describe_process(task.pid())),
       registers_(task.registers()),
       stack_(task.memory(), {registers_.sp() - kRedZone, kMostBytes}),
       code_(task.memory(), {registers_.ip().page_start(), kPageSize}) {

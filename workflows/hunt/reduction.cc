@@ -44,6 +44,12 @@ std::vector<Simplification> simplifications_of(const Recipe& recipe) {
     all.emplace_back([](Recipe& less) { less.script->order = Order::kByAge; });
   }
   if (script.layout_seed) all.emplace_back([](Recipe& less) { less.script->layout_seed.reset(); });
+  for (const Pause& pause : script.pauses) {
+    if (!pause.reads_last_instant) continue;
+    all.emplace_back([point = pause.at](Recipe& less) {
+      for (Pause& one : less.script->pauses) one.reads_last_instant &= one.at != point;
+    });
+  }
   // A pause at the point itself is easier to tell.
   for (const Pause& pause : script.pauses) {
     if (pause.steps == 0 || pause.tears) continue;

@@ -51,6 +51,18 @@ bool reads_date(const Call& call) {
          clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
 }
 
+bool move_to_last_instant(const StoppedGuest& guest, const Call& call) {
+  if (call.number == SYS_clock_gettime) {
+    const int clock = static_cast<int>(call.args[0]);
+    if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC) return false;
+    overwrite(guest, call.args[1] + offsetof(std::timespec, tv_nsec), 999'999'999L);
+    return true;
+  }
+  if (call.number != SYS_gettimeofday || call.args[0] == 0) return false;
+  overwrite(guest, call.args[0] + offsetof(timeval, tv_usec), 999'999L);
+  return true;
+}
+
 Calendar::Calendar(std::optional<Midnight> midnight) : start_(real_date()) {
   if (!midnight) return;
   shift_ = next_midnight(start_ + midnight->after_start, midnight->is_local) -

@@ -12,6 +12,9 @@ namespace drec {
 bool reads_clock(const Call& call);
 bool reads_date(const Call& call);
 
+// Within its second, for a reading that has succeeded. False if its clock is too coarse.
+bool move_to_last_instant(const StoppedGuest& guest, const Call& call);
+
 class Calendar {
  public:
   explicit Calendar(std::optional<Midnight> midnight);

@@ -7,6 +7,7 @@
 
 #include "syscalls/describe.h"
 #include "tracer/record/chaos/code_files.h"
+#include "tracer/record/chaos/layout.h"
 #include "tracer/record/chaos/points.h"
 #include "tracer/record/guest_filters/verdicts.h"
 
@@ -67,8 +68,13 @@ double weight_before(const Row& row, const Call& call) {
 
 // Other processes cannot tell most of these from a pause before the next call.
 double weight_after(const Row& row, const Call& call) {
-  if (reads_clock(call)) return reads_date(call) ? 1 : 0.25;
+  if (reads_clock(call)) return 1;
   return weight_before(row, call) * (row.handling == Handling::kNewTask ? 1 : 0.4);
+}
+
+Family family_after(const Call& call) {
+  if (reads_date(call)) return Family::kDates;
+  return reads_clock(call) ? Family::kStopwatches : Family::kCalls;
 }
 
 PauseSite site_of(PauseSite::Kind kind, const StoppedGuest& guest, const InCall& call) {
@@ -81,9 +87,18 @@ bool is_point(const StoppedGuest& guest, const InCall& call, Family family) {
   const Chaos& chaos = *guest.recorder.chaos;
   if (!chaos.temper.script.watches(family) || !has_points_left(chaos)) return false;
   const Call& asked = call.record.head.call;
-  if (family == Family::kClocks) return reads_clock(asked);
+  if (is_of_clocks(family)) return reads_clock(asked);
   return chaos.has_company && !is_private(asked.number) &&
          author_at(guest, call.site.registers.ip()) != Author::kLoader;
+}
+
+// The task may as well have stood still before the call. So it can read any time up to the end of
+// its pause, provided that nothing calls the pause off.
+void delay_reading(const StoppedGuest& guest, const InCall& call, std::int64_t result,
+                   Pause& pause) {
+  pause.reads_last_instant = pause.reads_last_instant && result == 0 && !call.plan.answer &&
+                             !call.interruption && !guest.task.held && !guest.task.is_stepping() &&
+                             move_to_last_instant(guest, call.record.head.call);
 }
 
 }  // namespace
@@ -92,9 +107,10 @@ void supervise_calls(Recorder& recorder) {
   const Chaos& chaos = *recorder.chaos;
   const bool looks = has_points_left(chaos);
   const bool all = looks && chaos.has_company && chaos.temper.script.watches(Family::kCalls);
-  const bool clocks = looks && chaos.temper.script.watches(Family::kClocks);
+  const bool clocks = looks && chaos.temper.script.watches_clocks();
   JudgedCalls calls = chaos.calendar.calls();
   calls.add(chaos.calls_of_others);
+  if (chaos.temper.script.layout_seed) calls.add(SYS_mlockall);
   for (std::uint32_t number = 0; number <= JudgedCalls::kLast; ++number) {
     if (sets_timer({number}) || number == SYS_timer_delete ||
         (looks && number == SYS_sched_yield) || (clocks && reads_clock({number})) ||
@@ -132,8 +148,9 @@ bool pauses_before(StoppedGuest& guest, const InCall& call) {
   return true;
 }
 
-void perturb_plan(const StoppedGuest& guest, InCall& call) {
+Result<> perturb_plan(StoppedGuest& guest, InCall& call) {
   guest.recorder.chaos->calendar.plan(guest, call);
+  return close_gap_before(guest, call.record.head.call);
 }
 
 std::int64_t perturb_result(StoppedGuest& guest, const InCall& call, std::int64_t result) {
@@ -143,15 +160,16 @@ std::int64_t perturb_result(StoppedGuest& guest, const InCall& call, std::int64_
   if (!is_error(result)) chaos.timers.follow(guest, asked, chaos.calendar.shift());
   if (asked.number == SYS_sched_yield) chaos.scheduler->demote(guest.task);
 
-  const Family family = reads_clock(asked) ? Family::kClocks : Family::kCalls;
+  const Family family = family_after(asked);
   if (is_point(guest, call, family)) {
     const Action action{call_name(asked.number)};
-    pass_point(guest,
-               {.point = {.site = site_of(PauseSite::Kind::kAfterCall, guest, call)},
-                .family = family,
-                .weight = weight_after(*call.row, asked),
-                .is_date = reads_date(asked)},
-               action);
+    const bool pauses =
+        pass_point(guest,
+                   {.point = {.site = site_of(PauseSite::Kind::kAfterCall, guest, call)},
+                    .family = family,
+                    .weight = weight_after(*call.row, asked)},
+                   action);
+    if (pauses) delay_reading(guest, call, result, guest.task.chaos->coming->pause);
     guest.task.chaos->last_call = action;
     guest.task.chaos->last_action.reset();
   }

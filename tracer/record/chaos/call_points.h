@@ -12,7 +12,7 @@ void supervise_calls(Recorder& recorder);
 bool pauses_before(StoppedGuest& guest, const InCall& call);
 
 // For a call that has its plan.
-void perturb_plan(const StoppedGuest& guest, InCall& call);
+Result<> perturb_plan(StoppedGuest& guest, InCall& call);
 
 // Before the call is logged. Returns its result as the guest is to see it.
 std::int64_t perturb_result(StoppedGuest& guest, const InCall& call, std::int64_t result);

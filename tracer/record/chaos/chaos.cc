@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "tracer/record/chaos/call_points.h"
+#include "tracer/record/chaos/idleness.h"
 #include "tracer/record/chaos/layout.h"
 #include "tracer/record/chaos/pause_start.h"
 #include "tracer/record/chaos/planting.h"
@@ -103,6 +104,7 @@ Result<> perturb_program(StoppedGuest& guest) {
 
 std::shared_ptr<ChaosTask> chaos_child(const RecordedTask& parent) {
   return std::make_shared<ChaosTask>(ChaosTask{.stack_start = parent.chaos->stack_start,
+                                               .gap = parent.chaos->gap,
                                                .is_newborn = true,
                                                .has_breakpoints = parent.chaos->has_breakpoints});
 }
@@ -127,11 +129,21 @@ Result<bool> steer(StoppedGuest& guest, int signal) {
 
 ChaosNews keep_chaos(Recorder& recorder, SteadyClock::time_point now, bool is_ending) {
   Chaos& chaos = *recorder.chaos;
-  chaos.is_calm = is_ending;
+  chaos.is_calm |= is_ending;
   if (is_ending) chaos.pauses.end_all(recorder);
   const SteadyClock::time_point next_look = chaos.pauses.keep(recorder, now);
   const Duration held = std::max(chaos.pauses.time_spent(now) + chaos.overhead, chaos.run.held);
   return {next_look, held - std::exchange(chaos.run.held, held)};
+}
+
+// What stops cost on a busy machine is not known, nor how long a thread has spun for one that drec
+// kept waiting. A real hang outlasts this.
+Duration begin_overtime(Recorder& recorder) {
+  Chaos& chaos = *recorder.chaos;
+  if (chaos.is_calm || chaos.run.overtime == Duration{} || are_all_idle(recorder, {})) return {};
+  chaos.is_calm = true;
+  chaos.scheduler->give_up();
+  return chaos.run.overtime;
 }
 
 }  // namespace drec

@@ -33,4 +33,7 @@ struct ChaosNews {
 // Ends the pauses that are due, and all of them once the recording `is_ending`.
 ChaosNews keep_chaos(Recorder& recorder, SteadyClock::time_point now, bool is_ending);
 
+// The time is up. Returns how much more the run gets, in which chaos leaves it alone.
+std::chrono::nanoseconds begin_overtime(Recorder& recorder);
+
 }  // namespace drec

@@ -33,6 +33,7 @@ struct ChaosRun {
   std::uint64_t seed = 0;
   std::optional<ChaosScript> script{};
 
+  Duration overtime{};  // For a run that is busy when its time is up.
   Experience* experience = nullptr;
   // Once for each of `taken`, in that order.
   std::function<void(const TaskSight&)> on_pause{};

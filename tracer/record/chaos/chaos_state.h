@@ -21,6 +21,7 @@ struct TornStore {
 
 struct ChaosTask {
   GuestAddress stack_start{};
+  Range gap{};  // That the layout has reserved in its address space.
   bool is_newborn = false;
   bool has_breakpoints = false;  // Its address space.
   unsigned programs = 0;         // That it has started.

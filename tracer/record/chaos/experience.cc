@@ -42,16 +42,20 @@ std::size_t Experience::pick_limit(Dice& dice) const {
   }
 }
 
-bool Experience::can_afford_clock() const {
+bool Experience::can_afford(Family family) const {
   const std::lock_guard lock{mutex_};
-  return 3 * cost_of_clock_ <= total_cost_;
+  return (family == Family::kDates ? 3 : 8) * cost_of_clocks_.of(family) <= total_cost_;
 }
 
-void Experience::note_cost(std::size_t limit, Duration of_run, Duration of_clock) {
+void Experience::note_cost(std::size_t limit, Duration of_run,
+                           const PerFamily<Duration>& of_clocks) {
   const std::lock_guard lock{mutex_};
-  blend(costs_.at(limit), of_run - std::min(of_clock, of_run));
   total_cost_ += of_run;
-  cost_of_clock_ += of_clock;
+  for (std::size_t family = 0; family < kFamilies; ++family) {
+    cost_of_clocks_.at(family) += of_clocks.at(family);
+    of_run -= std::min(of_clocks.at(family), of_run);
+  }
+  blend(costs_.at(limit), of_run);
 }
 
 std::vector<NamedFunction> Experience::lock_functions(

@@ -31,9 +31,9 @@ class Experience {
   // An index into kPauseLimits, for a run. Each gets an equal share of time, since in a program
   // that polls, every pause lasts to its limit.
   std::size_t pick_limit(Dice& dice) const;
-  // Waiting for the next second is slow too, and gets at most a third of the time.
-  bool can_afford_clock() const;
-  void note_cost(std::size_t limit, Duration of_run, Duration of_clock);
+  // Waiting for the next second is slow too, so each kind of clock has its share of the time.
+  bool can_afford(Family family) const;
+  void note_cost(std::size_t limit, Duration of_run, const PerFamily<Duration>& of_clocks);
 
   std::vector<NamedFunction> lock_functions(
       std::uint64_t file, const std::function<std::vector<NamedFunction>()>& find);
@@ -61,7 +61,7 @@ class Experience {
   std::array<Duration, kPauseLimits.size()> costs_{};  // Of a run with each limit.
   double share_of_code_ = 1;
   Duration total_cost_{};
-  Duration cost_of_clock_{};
+  PerFamily<Duration> cost_of_clocks_{};
   std::map<std::uint64_t, File> files_;
 };
 

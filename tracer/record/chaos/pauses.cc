@@ -23,7 +23,8 @@ constexpr Duration kAfterTimer = 200us;
 
 Duration length_of(const Pause& pause) {
   if (pause.until != Pause::Until::kNextSecond) return pause.limit;
-  return 1s - real_reading(CLOCK_REALTIME) % 1s + kLongestTick;
+  const clockid_t clock = pause.family == Family::kDates ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+  return 1s - real_reading(clock) % 1s + kLongestTick;
 }
 
 int pending_handled_signal(const RecordedTask& task) {

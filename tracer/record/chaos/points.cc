@@ -18,7 +18,7 @@ std::optional<Pause> decide(const StoppedGuest& guest, const PausePicker::Offer&
   if (!chaos.temper.script.watches(offer.family)) return std::nullopt;
   if (chaos.run.script) return find_in_script(*chaos.run.script, offer.point);
   const bool is_alone = guest.recorder.tasks.size() == 1 && chaos.timers.empty();
-  return is_alone && offer.family != Family::kClocks ? std::nullopt : chaos.picker.pick(offer);
+  return is_alone && !is_of_clocks(offer.family) ? std::nullopt : chaos.picker.pick(offer);
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ std::uint64_t context_of(const ChaosTask& task, const Registers& registers) {
 
 bool has_points_left(const Chaos& chaos) {
   constexpr std::uint64_t kMostPoints = 20'000;
-  return chaos.points < kMostPoints;
+  return chaos.points < kMostPoints && !chaos.is_calm;
 }
 
 bool pass_point(StoppedGuest& guest, PausePicker::Offer offer, Action action) {

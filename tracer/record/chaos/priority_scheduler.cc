@@ -36,6 +36,11 @@ bool PriorityScheduler::is_restless() const {
   return order_ == Order::kRestless && slices_ended_ > 0 && slices_ended_ < kMostShortSlices;
 }
 
+void PriorityScheduler::give_up() {
+  rescues_ = kMostRescues;
+  slices_ended_ = std::max(slices_ended_, kMostShortSlices);
+}
+
 std::size_t PriorityScheduler::choose(std::span<RecordedTask* const> ready,
                                       std::optional<LiveTid> last_holder) {
   if (has_given_up()) return fair_->choose(ready, last_holder);

@@ -20,6 +20,8 @@ class PriorityScheduler final : public Scheduler {
   // By a task that waits for its turn.
   bool is_outranked(const RecordedTask& holder);
   bool is_restless() const;
+  // From now on it is the fair scheduler.
+  void give_up();
 
   std::size_t choose(std::span<RecordedTask* const> ready,
                      std::optional<LiveTid> last_holder) override;

@@ -19,10 +19,17 @@ enum class Family : std::uint8_t {
   kLocks,     // Functions that synchronise, and atomic instructions.
   kCode,      // Calls, loads and stores.
   kSwitches,  // Wherever a slice has ended.
-  kClocks,    // Behind a reading.
+  // Behind a reading of a clock. An interpreter's many readings of the second kind would drown the
+  // first.
+  kDates,
+  kStopwatches,
 };
 
-inline constexpr std::size_t kFamilies = 5;
+constexpr bool is_of_clocks(Family family) {
+  return family == Family::kDates || family == Family::kStopwatches;
+}
+
+inline constexpr std::size_t kFamilies = 6;
 using Families = std::bitset<kFamilies>;
 
 template <typename T>
@@ -74,6 +81,8 @@ struct Pause {
   bool tears = false;  // The one instruction's store lands only after the pause.
   Until until = Until::kIdle;
   Duration limit{};
+  Family family = Family::kCalls;
+  bool reads_last_instant = false;  // For kNextSecond.
 };
 
 enum class Order : std::uint8_t {
@@ -96,6 +105,7 @@ struct ChaosScript {
   std::vector<Pause> pauses{};
 
   bool watches(Family family) const { return watched[static_cast<std::size_t>(family)]; }
+  bool watches_clocks() const { return watches(Family::kDates) || watches(Family::kStopwatches); }
 };
 
 }  // namespace drec

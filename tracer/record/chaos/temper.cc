@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr PerFamily<double> kShareOfRuns{{0.55, 0.45, 0.45, 0.25, 0.5}};
+constexpr PerFamily<double> kShareOfRuns{{0.55, 0.45, 0.45, 0.25, 0.5, 0.3}};
 
 // Steps reach what has no breakpoint: the inside of a library's function, or a test of errno.
 unsigned pick_steps(Dice& dice) {
@@ -19,9 +19,12 @@ unsigned pick_steps(Dice& dice) {
 
 Pause shape(const PausePicker::Offer& offer, Duration limit, Dice& dice) {
   using Until = Pause::Until;
-  Pause pause{.at = offer.point, .limit = limit};
-  if (offer.family == Family::kClocks) {
-    pause.until = offer.is_date && dice.chance(0.75) ? Until::kNextSecond : Until::kLimit;
+  Pause pause{.at = offer.point, .limit = limit, .family = offer.family};
+  if (is_of_clocks(offer.family)) {
+    // A stopwatch mostly measures time-outs, which short pauses try more cheaply.
+    const bool crosses = dice.chance(offer.family == Family::kDates ? 0.75 : 0.4);
+    pause.until = crosses ? Until::kNextSecond : Until::kLimit;
+    pause.reads_last_instant = crosses && dice.chance(0.5);
     return pause;
   }
   if (dice.chance(0.7)) pause.until = Until::kIdleOrSignal;
@@ -54,7 +57,7 @@ Temper temper_for(std::uint64_t seed, Duration duration) {
   script.order_seed = dice.next();
   // The other runs keep the kernel's layout, which also moves the program and its stack.
   if (dice.chance(0.7)) script.layout_seed = dice.next();
-  if (script.watches(Family::kClocks) && dice.chance(0.25)) {
+  if (script.watches(Family::kDates) && dice.chance(0.5)) {
     const bool is_local = dice.chance(0.5);
     script.midnight = {std::chrono::seconds{1 + dice.below(1 + duration / 1s)}, is_local};
   }
@@ -62,14 +65,12 @@ Temper temper_for(std::uint64_t seed, Duration duration) {
 }
 
 PausePicker::PausePicker(std::uint64_t seed, const Temper& temper, Experience& experience)
-    : seed_(seed),
-      pauses_(temper.pauses),
-      experience_(experience),
-      can_afford_clock_(experience.can_afford_clock()) {
+    : seed_(seed), pauses_(temper.pauses), experience_(experience) {
   Dice dice{mix({seed})};
   limit_ = experience.pick_limit(dice);
   for (std::size_t family = 0; family < kFamilies; ++family) {
     expected_weights_.at(family) = experience.weight_of(static_cast<Family>(family));
+    is_affordable_.at(family) = experience.can_afford(static_cast<Family>(family));
   }
 }
 
@@ -87,14 +88,14 @@ std::optional<Pause> PausePicker::pick(const Offer& offer) {
   if (!dice.chance(std::min(pauses_.of(offer.family) * weight / total, kHighestChance))) {
     return std::nullopt;
   }
-  if (offer.family == Family::kClocks && !can_afford_clock_) return std::nullopt;
+  if (!is_affordable_.of(offer.family)) return std::nullopt;
   return shape(offer, kPauseLimits.at(dice.chance(0.7) ? limit_ : dice.below(limit_ + 1)), dice);
 }
 
 void PausePicker::share_experience(std::span<const TakenPause> taken) const {
-  Duration for_clock{};
+  PerFamily<Duration> for_clock{};
   for (const TakenPause& one : taken) {
-    if (one.pause.waits_for_clock()) for_clock += one.length;
+    if (one.pause.waits_for_clock()) for_clock.of(one.pause.family) += one.length;
   }
   experience_.note_cost(limit_, SteadyClock::now() - start_, for_clock);
   for (std::size_t family = 0; family < kFamilies; ++family) {

@@ -30,7 +30,6 @@ class PausePicker {
     Family family = Family::kCalls;
     double weight = 1;  // Of its first pass.
     bool can_tear = false;
-    bool is_date = false;  // A reading of the calendar.
   };
 
   PausePicker(std::uint64_t seed, const Temper& temper, Experience& experience);
@@ -45,7 +44,7 @@ class PausePicker {
   PerFamily<double> expected_weights_{};
   PerFamily<double> weights_{};
   Experience& experience_;
-  bool can_afford_clock_;
+  PerFamily<bool> is_affordable_{};
   std::size_t limit_ = 0;
   SteadyClock::time_point start_ = SteadyClock::now();
 };
