@@ -39,7 +39,7 @@ std::string json_line(const HuntResult& hunted) {
                   {"runs", hunted.runs},
                   {"failed_runs", hunted.failed_runs},
                   {"seconds", std::chrono::duration<double>{hunted.duration}.count()},
-                  {"complete", hunted.is_complete},
+                  {"interrupted", hunted.interrupted},
                   {"broken", hunted.is_broken()},
                   {"tried", tried},
                   {"failures", failures}});
@@ -50,7 +50,7 @@ std::string json_line(const HuntResult& hunted) {
 Result<int> show_result(const HuntResult& hunted, bool as_json, Console& console) {
   const Result<> printed = print(as_json ? json_line(hunted) : describe_hunt(hunted));
   if (!printed) return printed.error();
-  if (!hunted.is_complete) console.remark("the hunt was interrupted");
+  if (hunted.interrupted) console.remark("the hunt was interrupted");
   if (hunted.is_broken()) {
     console.error(
         hunted.runs == 1
@@ -60,7 +60,7 @@ Result<int> show_result(const HuntResult& hunted, bool as_json, Console& console
   if (!hunted.failures.empty()) console.suggest("report", hunted.failures.front().log);
   if (hunted.is_broken()) return kStatusCannotJudge;
   if (hunted.failed_runs > 0) return kStatusFound;
-  return hunted.is_complete ? 0 : kStatusCannotJudge;
+  return hunted.interrupted ? kStatusCannotJudge : 0;
 }
 
 }  // namespace drec::cli

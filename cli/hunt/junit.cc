@@ -39,7 +39,7 @@ std::string junit_of(const HuntResult& hunted) {
                               escaped(harmless(failure.cause)), escaped(harmless(failure.summary)),
                               failure.count, hunted.runs, escaped(describe_failure(failure))));
   }
-  const bool is_skipped = count == 0 && !hunted.is_complete;
+  const bool is_skipped = count == 0 && hunted.interrupted;
   if (count == 0) {
     cases = test_case(command, fmt::format("{}<system-out>{}</system-out>",
                                            is_skipped ? "<skipped message=\"interrupted\"/>" : "",

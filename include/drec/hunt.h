@@ -69,7 +69,7 @@ struct HuntResult {
   std::chrono::nanoseconds duration{};  ///< Of shards: their sum.
   std::vector<RunsOfKind> tried;
   std::vector<HuntFailure> failures;  ///< The most frequent comes first.
-  bool is_complete = false;           ///< Otherwise it was stopped.
+  bool interrupted = false;
 
   /// No run passed, so the command is not flaky.
   bool is_broken() const { return runs > 0 && failed_runs == runs; }

@@ -132,7 +132,7 @@ class Outcomes(HuntTest):
         wait_until(lambda: pid_file.exists() and pid_file.read_text())
         os.killpg(process.pid, signal.SIGINT)
         result = json.loads(self.finish(process, FOUND).stdout)
-        self.assertEqual((result["runs"], result["complete"]), (2, False))
+        self.assertEqual((result["runs"], result["interrupted"]), (2, True))
         self.drec("replay", result["failures"][0]["log"], status=5)
         wait_until(lambda: state_of(int(pid_file.read_text())) in (None, "Z"))
 

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr std::uint64_t kDefaultRuns = 10'000;
 constexpr Duration kDefaultBudget = 1min;
-constexpr std::uint64_t kRunsPerPlainRun = 16;
+constexpr std::uint64_t kRunsPerPlainRun = 17;  // A prime, so that shards share them.
 constexpr std::uint64_t kFailuresOfBrokenCommand = 10;
 constexpr std::size_t kMostKindsOfFailure = 100;
 
@@ -164,10 +164,11 @@ Result<HuntResult> hunt_into(const ResultFolder& folder, const HuntOptions& opti
   Findings findings{folder, ledger};
   const Result<> hunted = Hunt{options, sandbox ? &*sandbox : nullptr, findings}.run();
   HuntResult result = result_of(DREC_TRY(findings.close()), folder.path());
-  DREC_TRY(hunted);
+  if (!hunted && result.failures.empty()) return hunted.error();
+  if (!hunted) Herald{options.campaign}.warn("the hunt cannot go on: " + hunted.error().message);
   result.command = options.command;
-  result.is_complete = !options.campaign.stop.stop_requested();
-  if (result.is_complete) DREC_TRY(ledger.finish());
+  result.interrupted = !hunted || options.campaign.stop.stop_requested();
+  if (!result.interrupted) DREC_TRY(ledger.finish());
   return result;
 }
 

@@ -9,9 +9,8 @@ namespace drec {
 
 Result<HuntResult> merge_hunt(std::span<ShardFolder> shards, const ResultFolder& into) {
   hunting::Tally total;
-  bool is_complete = true;
   for (ShardFolder& shard : shards) {
-    is_complete &= DREC_TRY(shard.ledger.read([&](const std::string& entry) -> Result<> {
+    DREC_TRY(shard.ledger.read([&](const std::string& entry) -> Result<> {
       hunting::Tally tally = DREC_TRY(hunting::decode_tally(entry));
       for (auto& [signature, example] : tally.examples) {
         example.log = shard.path / example.log.filename();
@@ -26,7 +25,6 @@ Result<HuntResult> merge_hunt(std::span<ShardFolder> shards, const ResultFolder&
   }
   HuntResult result = hunting::result_of(total, into.path());
   result.command = DREC_TRY(hunting::command_in(shards.front().ledger.head()));
-  result.is_complete = is_complete;
   return result;
 }
 

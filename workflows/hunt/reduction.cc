@@ -158,13 +158,16 @@ class Reduction {
         if (failed) last = std::move(failed);
       }
     }
-    if (DREC_TRY(fails_from_being_watched(last->attempt.recipe)) || is_over()) last.reset();
+    if (DREC_TRY(fails_from_being_watched(last->attempt)) || is_over()) last.reset();
     return last;
   }
 
   // A breakpoint widens a window too, and would make its pause seem needed.
-  Result<bool> fails_from_being_watched(Recipe recipe) {
-    if (!recipe.script || recipe.script->pauses.empty()) return false;
+  Result<bool> fails_from_being_watched(const Attempt& attempt) {
+    // A signal that came during a pause has landed just where the explanation says.
+    const auto took_signal = [](const TakenPause& pause) { return pause.signal != 0; };
+    if (!attempt.recipe.script || std::ranges::all_of(attempt.pauses, took_signal)) return false;
+    Recipe recipe = attempt.recipe;
     for (Pause& pause : recipe.script->pauses) pause.at.pass = 0;
     for (int run = 0; run < kPassesToKeepAPart && !is_over(); ++run) {
       if (DREC_TRY(if_alike(DREC_TRY(runner_.follow(recipe, timeout_))))) return true;

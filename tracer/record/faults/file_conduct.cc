@@ -94,7 +94,11 @@ Result<FileConduct> conduct_of_socket(StoppedGuest& guest, const InCall& call,
       DREC_TRY(socket_option(guest, access.descriptor.number, SO_PROTOCOL)) != IPPROTO_TCP) {
     return conduct;
   }
-  return with_counts(conduct, DREC_TRY(awaited_count(guest, call, access.asked)), access.asked);
+  // A healthy network does not split what fits into TCP's default segment.
+  constexpr std::uint64_t kDefaultSegment = 536;
+  const std::uint64_t awaited = DREC_TRY(awaited_count(guest, call, access.asked));
+  return with_counts(conduct, access.is_healthy ? std::max(awaited, kDefaultSegment) : awaited,
+                     access.asked);
 }
 
 // A read takes a whole line, or the whole of a key's sequence.
