@@ -1,6 +1,7 @@
 """Running a job natively, recorded and replayed."""
 
 import filecmp
+import json
 import os
 import re
 import shlex
@@ -38,6 +39,7 @@ class Round:
     record: Run
     replay: Run
     log_bytes: int
+    bytes_per_event: float  # Without the embedded files.
 
 
 def tool(*command: str, scratch: Path) -> str:
@@ -90,7 +92,9 @@ class Bench:
         same_stdout = filecmp.cmp(self.scratch / "record.out", self.scratch / "replay.out", False)
         if not same_stdout or self.guest_stderr("record") != self.guest_stderr("replay"):
             raise RunFailed(f"the replay of {shlex.join(self.job.command)} printed something else")
-        return Round(native, record, replay, log.stat().st_size)
+        info = json.loads(tool(*drec, "info", "--json", log.name, scratch=self.scratch))
+        return Round(native, record, replay, log.stat().st_size,
+                     info["bytes"]["events"] / info["events"])
 
     def run(self, name: str, command: list[str]) -> Run:
         out, err = self.scratch / f"{name}.out", self.scratch / f"{name}.err"

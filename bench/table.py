@@ -11,7 +11,7 @@ from measure import Round, Run
 from workloads import (MEMORY_TARGET_MIB, MIB, START_UP_TARGET_MS, TICKS_PER_SECOND, TICKS_TARGET,
                        Workload)
 
-HEADINGS = ["workload", "native", "record", "target", "replay", "target", "log"]
+HEADINGS = ["workload", "native", "record", "target", "replay", "target", "log", "per event"]
 
 
 def line(*cells: str) -> str:
@@ -40,8 +40,9 @@ def against(value: float, target: float, form: str, target_form: str) -> tuple[s
     return form.format(value), f"{target_form.format(target)}, {verdict(value <= target)}"
 
 
-def log_size(rounds: list[Round]) -> str:
-    return f"{median(each.log_bytes for each in rounds) / MIB:.1f} MiB"
+def log_size(rounds: list[Round]) -> tuple[str, str]:
+    return (f"{median(each.log_bytes for each in rounds) / MIB:.1f} MiB",
+            f"{median(each.bytes_per_event for each in rounds):,.1f} B")
 
 
 def speed_line(workload: Workload, rounds: list[Round]) -> str:
@@ -51,7 +52,7 @@ def speed_line(workload: Workload, rounds: list[Round]) -> str:
     return line(workload.title, f"{native * 1000:.0f} ms",
                 *against(record / native, workload.record_target, "{:.2f}x", "{}x"),
                 *against(replay / native, workload.replay_target, "{:.2f}x", "{}x"),
-                log_size(rounds))
+                *log_size(rounds))
 
 
 def ticks_per_second(run: Run) -> float:
@@ -63,7 +64,7 @@ def ticks_line(workload: Workload, rounds: list[Round]) -> str:
     native = median(ticks_per_second(each.native) for each in rounds) / TICKS_PER_SECOND
     record = median(ticks_per_second(each.record) for each in rounds) / TICKS_PER_SECOND
     return line(f"{workload.title}: ticks that arrive", f"{native:.0%}", f"{record:.0%}",
-                f"{TICKS_TARGET:.0%}, {verdict(record >= TICKS_TARGET)}", "", "", "")
+                f"{TICKS_TARGET:.0%}, {verdict(record >= TICKS_TARGET)}", "", "", "", "")
 
 
 def stretches(run: Run) -> list[tuple[float, float]]:
@@ -85,7 +86,8 @@ def position_lines(title: str, rounds: list[Round]) -> list[str]:
     record = [position_costs(each.record, each.native) for each in rounds]
     replay = [position_costs(each.replay, each.native) for each in rounds]
     return [line(f"{name} position, {title}", "", cost(record, which), "", cost(replay, which), "",
-                 "") for name, which in (("the first", slice(1)), ("each later", slice(1, None)))]
+                 "", "")
+            for name, which in (("the first", slice(1)), ("each later", slice(1, None)))]
 
 
 def steps_per_second(run: Run) -> float:
@@ -103,7 +105,7 @@ def storm_line(activity: str, calm: Run, rounds: list[Round]) -> str:
     return line(f"{activity} in a storm of signals: share of the calm native rate",
                 progress([each.native for each in rounds]),
                 progress([each.record for each in rounds]), "",
-                f"{replay:.2f}x the recording", "", log_size(rounds))
+                f"{replay:.2f}x the recording", "", *log_size(rounds))
 
 
 def start_up_line(rounds: list[Round]) -> str:
@@ -112,7 +114,7 @@ def start_up_line(rounds: list[Round]) -> str:
     replay = 1000 * mean(each.replay.seconds for each in rounds)
     return line(f"`/bin/true`, mean of {len(rounds)}", f"{native:.1f} ms",
                 *against(record - native, START_UP_TARGET_MS, "{:+.1f} ms", "{:+} ms"),
-                f"{replay - native:+.1f} ms", "", log_size(rounds))
+                f"{replay - native:+.1f} ms", "", *log_size(rounds))
 
 
 def unit_cost_line(title: str, count: int, rounds: list[Round], idle: list[Round]) -> str:
@@ -123,7 +125,7 @@ def unit_cost_line(title: str, count: int, rounds: list[Round], idle: list[Round
 
     log_bytes = median(each.log_bytes for each in rounds) - median(each.log_bytes for each in idle)
     return line(title, cost(lambda each: each.native), cost(lambda each: each.record), "",
-                cost(lambda each: each.replay), "", f"{log_bytes / count:.0f} B")
+                cost(lambda each: each.replay), "", f"{log_bytes / count:.0f} B", "")
 
 
 def busy_threads_line(rounds: list[Round]) -> str:
@@ -132,11 +134,11 @@ def busy_threads_line(rounds: list[Round]) -> str:
     record = median(each.record.seconds for each in rounds)
     replay = median(each.replay.seconds for each in rounds)
     return line("two busy threads", f"{native * 1000:.0f} ms", f"{record / native:.2f}x",
-                "floor 2x", f"{replay / native:.2f}x", "floor 2x", log_size(rounds))
+                "floor 2x", f"{replay / native:.2f}x", "floor 2x", *log_size(rounds))
 
 
 def memory_line(result: Round) -> str:
     return line("the supervisor's peak RSS, 2 GiB of reads", "",
                 *against(result.record.peak_bytes / MIB, MEMORY_TARGET_MIB, "{:.0f} MiB", "{} MiB"),
                 *against(result.replay.peak_bytes / MIB, MEMORY_TARGET_MIB, "{:.0f} MiB", "{} MiB"),
-                log_size([result]))
+                *log_size([result]))
