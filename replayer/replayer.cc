@@ -59,7 +59,8 @@ Result<Replay> Replayer::conclude() {
 }
 
 Result<> Replayer::begin_stream(StreamId stream, std::shared_ptr<ForkedSpace> origin) {
-  SupervisorPool::Job job = [this, stream, origin = std::move(origin)](Supervisor& supervisor) {
+  SupervisorPool::Job job = [this, stream,
+                             origin = std::move(origin)](PooledSupervisor& supervisor) {
     replay_stream(supervisor, stream, origin.get());
   };
   if (!order_.begin(stream)) {
@@ -70,7 +71,7 @@ Result<> Replayer::begin_stream(StreamId stream, std::shared_ptr<ForkedSpace> or
   return started;
 }
 
-void Replayer::replay_stream(Supervisor& supervisor, StreamId stream, ForkedSpace* origin) {
+void Replayer::replay_stream(PooledSupervisor& supervisor, StreamId stream, ForkedSpace* origin) {
   try {
     const Result<> result = StreamReplay{*this, supervisor, stream}.run(origin);
     if (!result) fail(result.error());

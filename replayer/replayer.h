@@ -67,7 +67,7 @@ class Replayer {
   void ask_for_restart();
 
  private:
-  void replay_stream(Supervisor& supervisor, StreamId stream, ForkedSpace* origin);
+  void replay_stream(PooledSupervisor& supervisor, StreamId stream, ForkedSpace* origin);
   void wait_for_streams();
   void fail(Error error);
   void call_off_locked();

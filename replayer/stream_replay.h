@@ -12,7 +12,7 @@ namespace drec {
 
 class StreamReplay {
  public:
-  StreamReplay(Replayer& replayer, Supervisor& supervisor, StreamId stream)
+  StreamReplay(Replayer& replayer, PooledSupervisor& supervisor, StreamId stream)
       : replayer_(replayer), supervisor_(supervisor), stream_(stream) {}
   StreamReplay(const StreamReplay&) = delete;
   StreamReplay& operator=(const StreamReplay&) = delete;
@@ -42,7 +42,7 @@ class StreamReplay {
   };
 
   Replayer& replayer_;
-  Supervisor& supervisor_;
+  PooledSupervisor& supervisor_;
   StreamId stream_;
   std::uint64_t items_ = 0;
   std::unique_ptr<ReplayedSpace> space_;

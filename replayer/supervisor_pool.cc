@@ -44,7 +44,7 @@ void SupervisorPool::serve(Member& member) {
   drop_unhandled_sigchld();
   const OwnTraps own_traps{may_take_traps_};
   std::unique_lock lock{mutex_};
-  Supervisor supervisor{CoreSeat{cores_}};
+  PooledSupervisor supervisor{CoreSeat{cores_}};
   member.supervisor = &supervisor;
   supervisor.seat.take();
   const auto has_host = [](const Member* idle) { return idle->supervisor->spare_host.has_value(); };

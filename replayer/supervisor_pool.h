@@ -16,14 +16,14 @@
 namespace drec {
 
 // What a thread keeps from one stream to the next.
-struct Supervisor {
+struct PooledSupervisor {
   CoreSeat seat;
   std::optional<HostProcess> spare_host{};  // Emptied, which is far cheaper than a new one.
 };
 
 class SupervisorPool {
  public:
-  using Job = std::function<void(Supervisor&)>;
+  using Job = std::function<void(PooledSupervisor&)>;
 
   SupervisorPool(CoreTable& cores, bool may_take_traps)
       : cores_(cores), may_take_traps_(may_take_traps) {}
@@ -36,7 +36,7 @@ class SupervisorPool {
  private:
   struct Member {
     Job job{};
-    Supervisor* supervisor = nullptr;
+    PooledSupervisor* supervisor = nullptr;
     std::condition_variable woken{};
     std::jthread thread{};
   };
