@@ -37,7 +37,7 @@ std::string name_pages(const std::vector<Page>& pages) {
 }  // namespace
 
 Result<CandidateJudge::Ruling> CandidateJudge::judge() {
-  const auto reject = [&](std::uint64_t distance, Difference difference) {
+  const auto reject = [&](std::uint64_t distance, RegisterDifference difference) {
     if (difference.clue) probe_.add_clue(*difference.clue);
     note(distance, std::move(difference.where));
     return Ruling::kNotYet;

@@ -54,7 +54,7 @@ unsigned arguments_that_name_tasks(const Call& call) {
   }
 }
 
-std::uint64_t bits_that_count(ArgumentType type, std::uint64_t value, const Noise& noise) {
+std::uint64_t bits_that_count(ArgumentType type, std::uint64_t value, const NoiseFilter& noise) {
   if (type == ArgumentType::kPointer || type == ArgumentType::kString) return 0;
   if (type == ArgumentType::kLong || type == ArgumentType::kSize)
     return noise.is_address(value) ? 0 : value;
@@ -88,7 +88,7 @@ std::uint64_t hash_of_outcome(const DecodedCall& call) {
 
 }  // namespace
 
-Likeness likeness_of_arguments(const DecodedCall& call, const Noise& noise) {
+Likeness likeness_of_arguments(const DecodedCall& call, const NoiseFilter& noise) {
   const Row& row = find_row(call.head.call);
   unsigned ignored = arguments_that_name_tasks(call.head.call);
   if (row.timeout.argument != rows::kNoArgument) ignored |= 1U << row.timeout.argument;
@@ -119,24 +119,24 @@ std::optional<InputSorter::Given> InputSorter::take(const DecodedCall& call) {
     case SYS_preadv2:
     case SYS_recvfrom:
     case SYS_recvmsg:
-      return Given{random_sources_.contains(descriptor) ? InputKind::kRandom : InputKind::kRead,
+      return Given{random_sources_.contains(descriptor) ? InputSource::kRandom : InputSource::kRead,
                    hash_of_outcome(call)};
     case SYS_getrandom:
       if (is_key_for_malloc(made)) return std::nullopt;
-      return Given{InputKind::kRandom, hash_of_outcome(call)};
+      return Given{InputSource::kRandom, hash_of_outcome(call)};
     case SYS_clock_gettime:
     case SYS_getrusage:
     case SYS_gettimeofday:
     case SYS_time:
     case SYS_times:
-      return Given{InputKind::kClock, hash_of_outcome(call)};
+      return Given{InputSource::kClock, hash_of_outcome(call)};
     case SYS_getpid:
     case SYS_getppid:
     case SYS_gettid:
-      return Given{InputKind::kPid, hash_of_outcome(call)};
+      return Given{InputSource::kPid, hash_of_outcome(call)};
     case SYS_wait4:
       if (result <= 0 || call.writes.empty()) return std::nullopt;
-      return Given{InputKind::kStatus,
+      return Given{InputSource::kStatus,
                    RunningHash{}.add(stored_bytes(call.writes.front())).value()};
     case SYS_open:
     case SYS_openat:
@@ -149,7 +149,7 @@ std::optional<InputSorter::Given> InputSorter::take(const DecodedCall& call) {
     case SYS_clone3:
     case SYS_fork:
     case SYS_vfork:
-      return Given{is_error(result) ? InputKind::kResult : InputKind::kPid,
+      return Given{is_error(result) ? InputSource::kResult : InputSource::kPid,
                    static_cast<std::uint64_t>(result)};
     case SYS_getpgid:
     case SYS_getpgrp:
@@ -158,11 +158,11 @@ std::optional<InputSorter::Given> InputSorter::take(const DecodedCall& call) {
     case SYS_set_tid_address:
     case SYS_setsid:
     case SYS_shmat:
-      return Given{InputKind::kResult, is_error(result) ? static_cast<std::uint64_t>(result) : 0};
+      return Given{InputSource::kResult, is_error(result) ? static_cast<std::uint64_t>(result) : 0};
     default:
       break;
   }
-  return Given{InputKind::kResult, static_cast<std::uint64_t>(result)};
+  return Given{InputSource::kResult, static_cast<std::uint64_t>(result)};
 }
 
 }  // namespace drec

@@ -9,13 +9,13 @@
 namespace drec {
 
 // Without pointers, time-outs, pids, and the size of a payload.
-Likeness likeness_of_arguments(const DecodedCall& call, const Noise& noise);
+Likeness likeness_of_arguments(const DecodedCall& call, const NoiseFilter& noise);
 
 // Follows the calls of one address space.
 class InputSorter {
  public:
   struct Given {
-    InputKind kind;
+    InputSource kind;
     std::uint64_t hash;
   };
   // Nothing, if what the call gives differs in every run without a program's minding.

@@ -17,9 +17,9 @@ namespace {
 using Logs = Sides<std::filesystem::path>;
 
 // The strand's first event that is known and comes no earlier than that one of its stream.
-Moment next_moment(const StrandHistory& history, std::uint64_t in_stream) {
-  Moment next = history.last;
-  const auto consider = [&](const Moment& moment) {
+StreamMoment next_moment(const StrandHistory& history, std::uint64_t in_stream) {
+  StreamMoment next = history.last;
+  const auto consider = [&](const StreamMoment& moment) {
     if (moment.in_stream >= in_stream && moment.in_stream < next.in_stream) next = moment;
   };
   for (const Deed& deed : history.deeds) consider(deed.at);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kLongestText = 200;
 
-const char* name_of(InputKind kind) {
+const char* name_of(InputSource kind) {
   constexpr std::array kNames{"data", "result", "clock", "random", "pid", "status", "signal"};
   return kNames.at(raw(kind));
 }
@@ -31,7 +31,7 @@ Past past_of(const Split& split) {
 }
 
 std::span<const Input> inputs_in(const Histories& histories, const Past& past, std::size_t side,
-                                 InputKind kind) {
+                                 InputSource kind) {
   const auto& by_kind = histories[side].by_strand[past.strands[side]].inputs;
   const auto inputs = by_kind.find(kind);
   if (inputs == by_kind.end()) return {};
@@ -40,12 +40,12 @@ std::span<const Input> inputs_in(const Histories& histories, const Past& past, s
 }
 
 std::optional<DifferingInput> compare(const Histories& histories, const Past& past,
-                                      InputKind kind) {
+                                      InputSource kind) {
   const std::span<const Input> a = inputs_in(histories, past, 0, kind);
   const std::span<const Input> b = inputs_in(histories, past, 1, kind);
   DifferingInput found;
   found.kind = name_of(kind);
-  if (kind == InputKind::kSignal) {
+  if (kind == InputSource::kSignal) {
     // It never comes at the same place twice.
     if (!a.empty()) found.event_a = a.back().event;
     if (!b.empty()) found.event_b = b.back().event;
@@ -53,7 +53,8 @@ std::optional<DifferingInput> compare(const Histories& histories, const Past& pa
   for (std::size_t nth = 0; nth < std::min(a.size(), b.size()); ++nth) {
     if (a[nth].hash == b[nth].hash) continue;
     std::tie(found.event_a, found.event_b) = std::pair{a[nth].event, b[nth].event};
-    if (kind == InputKind::kRead || kind == InputKind::kResult) break;  // The rest follow from it.
+    if (kind == InputSource::kRead || kind == InputSource::kResult)
+      break;  // The rest follow from it.
   }
   return found.event_a || found.event_b ? std::optional{found} : std::nullopt;
 }
@@ -61,8 +62,8 @@ std::optional<DifferingInput> compare(const Histories& histories, const Past& pa
 void add_from_events(const Histories& histories, const Past& past,
                      std::vector<DifferingInput>& inputs) {
   const auto earlier = static_cast<std::ptrdiff_t>(inputs.size());
-  for (auto number = raw(InputKind::kRead); number <= raw(InputKind::kSignal); ++number) {
-    const auto input = compare(histories, past, InputKind{number});
+  for (auto number = raw(InputSource::kRead); number <= raw(InputSource::kSignal); ++number) {
+    const auto input = compare(histories, past, InputSource{number});
     if (input && std::ranges::count(inputs, input->kind, &DifferingInput::kind) == 0)
       inputs.push_back(*input);
   }
@@ -130,9 +131,9 @@ bool has_threads(const History& history, std::size_t index) {
 
 Dependence dependence_of(const Histories& histories, const Split& split) {
   const Past past = past_of(split);
-  if (compare(histories, past, InputKind::kStatus)) return Dependence::kLikely;
-  const std::span<const Input> a = inputs_in(histories, past, 0, InputKind::kRead);
-  const std::span<const Input> b = inputs_in(histories, past, 1, InputKind::kRead);
+  if (compare(histories, past, InputSource::kStatus)) return Dependence::kLikely;
+  const std::span<const Input> a = inputs_in(histories, past, 0, InputSource::kRead);
+  const std::span<const Input> b = inputs_in(histories, past, 1, InputSource::kRead);
   const auto [in_a, in_b] = std::ranges::mismatch(a, b, {}, &Input::hash, &Input::hash);
   if (in_a == a.end() || in_b == b.end()) return Dependence::kNone;
   const bool was_written =

@@ -28,7 +28,7 @@ class HistoryWriter {
   void take(const StrandItem& item) {
     StrandHistory& strand = history_.by_strand[item.index];
     Stream& stream = streams_[item.strand.stream];
-    const Moment now{item.event, item.event_in_stream};
+    const StreamMoment now{item.event, item.event_in_stream};
     if (count_events(item.item) > 0) strand.last = now;
     const std::optional<std::uint32_t> deed = deed_of(item);
     if (deed) strand.deeds.push_back({now, *deed});
@@ -62,10 +62,10 @@ class HistoryWriter {
     }
 
     const auto given = stream.inputs.take(call);
-    if (given && (is_deed || given->kind != InputKind::kResult)) {
+    if (given && (is_deed || given->kind != InputSource::kResult)) {
       strand.inputs[given->kind].push_back({item.event, given->hash});
     }
-    const bool lacks_bytes = given && given->kind == InputKind::kRead && call.writes.empty();
+    const bool lacks_bytes = given && given->kind == InputSource::kRead && call.writes.empty();
     stream.has_unstored_read = lacks_bytes && call.outcome.result > 0;
 
     const std::uint64_t hashes = hash_of_slots(item.strand);
@@ -83,7 +83,7 @@ class HistoryWriter {
     const bool is_loaders =
         Range{stream.loader - kLoaderSize, 2 * kLoaderSize}.contains(instruction.address);
     if (instruction.kind == item::Instruction::Kind::kCpuid || is_loaders) return;
-    strand.inputs[InputKind::kClock].push_back(
+    strand.inputs[InputSource::kClock].push_back(
         {item.event, std::uint64_t{instruction.edx} << 32 | instruction.eax});
   }
 
@@ -95,7 +95,7 @@ class HistoryWriter {
     }
     strand.traps.push_back(strand.last);
     if (signal.origin == item::Signal::Origin::kSent && deed_of(item)) {
-      strand.inputs[InputKind::kSignal].push_back({item.event, 0});
+      strand.inputs[InputSource::kSignal].push_back({item.event, 0});
     }
   }
 
@@ -129,7 +129,7 @@ class HistoryWriter {
   void take_other(const item::WriteMemory& write, const StrandItem&, StrandHistory& strand,
                   Stream& stream) {
     if (std::exchange(stream.has_stack, false)) history_.start = FirstStack::read(write);
-    std::vector<Input>& reads = strand.inputs[InputKind::kRead];
+    std::vector<Input>& reads = strand.inputs[InputSource::kRead];
     if (std::exchange(stream.has_unstored_read, false) && !reads.empty()) {
       reads.back().hash = RunningHash{}.add(write.bytes).value();
     }
@@ -138,7 +138,7 @@ class HistoryWriter {
   static void take_other(const auto&, const StrandItem&, StrandHistory&, Stream&) {}
 
   History& history_;
-  const Noise& noise_;
+  const NoiseFilter& noise_;
   Payloads<Likeness>& payloads_;
   std::map<StreamId, Stream> streams_;
 };

@@ -10,19 +10,19 @@
 
 namespace drec {
 
-struct Moment {
+struct StreamMoment {
   std::uint64_t event = 0;
   std::uint64_t in_stream = 0;
 };
 
 struct Deed {
-  Moment at;
+  StreamMoment at;
   std::uint32_t kind = 0;  // See deed_of().
   Likeness arguments{};
   Likeness payload{};
 };
 
-enum class InputKind : std::uint8_t { kRead, kResult, kClock, kRandom, kPid, kStatus, kSignal };
+enum class InputSource : std::uint8_t { kRead, kResult, kClock, kRandom, kPid, kStatus, kSignal };
 
 struct Input {
   std::uint64_t event = 0;
@@ -32,7 +32,7 @@ struct Input {
 // A stretch of a strand's calls that all have the same execution hashes.
 struct Plateau {
   std::uint64_t hashes = 0;  // 0 before the first site.
-  Moment first, last;
+  StreamMoment first, last;
 };
 
 struct OpenedFile {
@@ -44,19 +44,19 @@ struct OpenedFile {
 
 struct StrandHistory {
   std::vector<Deed> deeds;
-  std::map<InputKind, std::vector<Input>> inputs;
+  std::map<InputSource, std::vector<Input>> inputs;
   std::vector<OpenedFile> files;
   std::vector<Plateau> plateaus;
   // Its events that are no calls, at which the hashes may lag behind the path.
-  std::vector<Moment> traps;
-  Moment last;
+  std::vector<StreamMoment> traps;
+  StreamMoment last;
 };
 
 struct History {
   Strands strands;
   std::vector<StrandHistory> by_strand;
   FirstStack start;  // Of the first program.
-  Noise noise{};
+  NoiseFilter noise{};
   std::unordered_set<std::uint64_t> written{};  // The hashes of all payloads.
 };
 

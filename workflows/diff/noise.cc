@@ -84,7 +84,7 @@ void Likeness::add(const Likeness& part) {
   without_noise = RunningHash{}.add(without_noise).add(part.without_noise).value();
 }
 
-void Noise::learn(const StrandItem& item) {
+void NoiseFilter::learn(const StrandItem& item) {
   if (item.call == nullptr) {
     numbers_.insert(raw(item.strand.tid));
     if (const auto* map = std::get_if<item::MapMemory>(&item.item)) {
@@ -117,7 +117,7 @@ void Noise::learn(const StrandItem& item) {
   }
 }
 
-void Noise::learn_memory(Range range) {
+void NoiseFilter::learn_memory(Range range) {
   std::uint64_t start = range.start.value(), end = range.end().value();
   auto next = mapped_.upper_bound(start);
   if (next != mapped_.begin() && std::prev(next)->second >= start) --next;
@@ -128,14 +128,16 @@ void Noise::learn_memory(Range range) {
   mapped_[start] = end;
 }
 
-bool Noise::is_mapped(std::uint64_t value) const {
+bool NoiseFilter::is_mapped(std::uint64_t value) const {
   const auto next = mapped_.upper_bound(value);
   return next != mapped_.begin() && value <= std::prev(next)->second;
 }
 
-bool Noise::is_address(std::uint64_t value) const { return value > UINT32_MAX && is_mapped(value); }
+bool NoiseFilter::is_address(std::uint64_t value) const {
+  return value > UINT32_MAX && is_mapped(value);
+}
 
-void Noise::learn_clock(const DecodedCall& call) {
+void NoiseFilter::learn_clock(const DecodedCall& call) {
   has_read_clock_ = true;
   std::array<std::uint64_t, 2> time{};
   if (call.writes.empty() || call.writes.front().range.size != sizeof time) return;
@@ -152,7 +154,7 @@ void Noise::learn_clock(const DecodedCall& call) {
   }
 }
 
-void Noise::learn_temporary_name(const DecodedCall& call) {
+void NoiseFilter::learn_temporary_name(const DecodedCall& call) {
   const auto path = std::ranges::find(call.inputs, PieceKind::kText, &Piece::kind);
   if (path == call.inputs.end()) return;
   const std::string_view text = text_in({path->bytes, path->range.size});
@@ -163,7 +165,7 @@ void Noise::learn_temporary_name(const DecodedCall& call) {
   if (!last_long_word.empty()) words_.emplace(last_long_word);
 }
 
-bool Noise::is_noisy_number(std::string_view word) const {
+bool NoiseFilter::is_noisy_number(std::string_view word) const {
   if (word.starts_with("0x")) return is_mapped(number_in(word.substr(2), 16).value_or(0));
   if (is_address(number_in(word, 16).value_or(0))) return true;
   const auto last_digits = std::find_if_not(word.rbegin(), word.rend(), is_digit).base();
@@ -171,7 +173,7 @@ bool Noise::is_noisy_number(std::string_view word) const {
   return number && (is_address(*number) || numbers_.contains(*number));
 }
 
-Likeness Noise::likeness_of(ByteView text) const {
+Likeness NoiseFilter::likeness_of(ByteView text) const {
   std::string quiet;
   quiet.reserve(text.size());
   const std::string timeless =

@@ -21,7 +21,7 @@ struct Likeness {
   void add(const Likeness& part);
 };
 
-class Noise {
+class NoiseFilter {
  public:
   // For each item of the log.
   void learn(const StrandItem& item);

@@ -136,8 +136,8 @@ class Twins {
       }
       const Plateau& plateau = history.plateaus[index];
       ranges.push_back({first, plateau.first.in_stream});
-      auto trap =
-          std::ranges::upper_bound(history.traps, plateau.first.in_stream, {}, &Moment::in_stream);
+      auto trap = std::ranges::upper_bound(history.traps, plateau.first.in_stream, {},
+                                           &StreamMoment::in_stream);
       for (; trap != history.traps.end() && trap->in_stream < plateau.last.in_stream; ++trap) {
         ranges.push_back({trap->in_stream, trap->in_stream});
       }

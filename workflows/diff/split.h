@@ -18,7 +18,7 @@ struct Split {
   std::string kind;  // As in Difference.
   Sides<std::size_t> strands{};
   // For blocks, the first event with hashes that the other never has.
-  Sides<Moment> at{};
+  Sides<StreamMoment> at{};
   Sides<bool> has_ended{};  // `at` is then its last.
   // For blocks, the stretches in which to look. See PathStretch.
   std::optional<Sides<std::vector<EventRange>>> active{};

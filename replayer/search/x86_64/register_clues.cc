@@ -37,21 +37,21 @@ Registers comparable(Registers registers) {
 
 }  // namespace
 
-std::optional<Difference> first_difference(const Registers& now, const Registers& wanted) {
+std::optional<RegisterDifference> first_difference(const Registers& now, const Registers& wanted) {
   for (std::uint32_t number = 0; number < kGeneralRegisters.size(); ++number) {
     const std::uint64_t value = wanted.*kGeneralRegisters[number];
     if (now.*kGeneralRegisters[number] == value) continue;
-    return Difference{kNames[number],
-                      Clue{.kind = Clue::Kind::kRegister, .index = number, .value = value}};
+    return RegisterDifference{kNames[number],
+                              Clue{.kind = Clue::Kind::kRegister, .index = number, .value = value}};
   }
   if (comparable(now) == comparable(wanted)) return std::nullopt;
-  return Difference{"the flags or a segment"};
+  return RegisterDifference{"the flags or a segment"};
 }
 
-std::optional<Difference> first_difference(const ExtendedRegisters& now,
-                                           const ExtendedRegisters& wanted) {
+std::optional<RegisterDifference> first_difference(const ExtendedRegisters& now,
+                                                   const ExtendedRegisters& wanted) {
   if (now == wanted) return std::nullopt;
-  Difference difference{"the vector or x87 registers"};
+  RegisterDifference difference{"the vector or x87 registers"};
   for (const auto [component, first, step, end] : kLanes) {
     for (std::uint32_t offset = first; offset < end; offset += step) {
       const std::uint64_t value = lane_of(wanted, component, offset);

@@ -10,14 +10,14 @@
 
 namespace drec {
 
-struct Difference {
+struct RegisterDifference {
   std::string where;
   std::optional<Clue> clue{};  // If a probe can test it.
 };
 
 // The arithmetic flags do not count: CPUs differ in some, and a probe may have changed them.
-std::optional<Difference> first_difference(const Registers& now, const Registers& wanted);
-std::optional<Difference> first_difference(const ExtendedRegisters& now,
-                                           const ExtendedRegisters& wanted);
+std::optional<RegisterDifference> first_difference(const Registers& now, const Registers& wanted);
+std::optional<RegisterDifference> first_difference(const ExtendedRegisters& now,
+                                                   const ExtendedRegisters& wanted);
 
 }  // namespace drec
