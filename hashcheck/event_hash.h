@@ -18,8 +18,9 @@ enum class HashedEvent : std::uint8_t { kCall, kInstruction, kSignal };
 
 class EventHash {
  public:
-  // Bytes are hashed in blocks, so that the supervisor need not hold a large buffer at once.
-  static constexpr std::size_t kBlockSize = std::size_t{256} << 10;
+  // Beyond this size XXH3 changes to a method made for vector registers, which the runtime may not
+  // use. Without them, that is less than half as fast.
+  static constexpr std::size_t kBlockSize = 128;
 
   EventHash() = default;
   EventHash(HashedEvent kind, const CallRegisters& registers)
@@ -27,11 +28,11 @@ class EventHash {
 
   void add_word(std::uint64_t word) { value_ = mix(value_, word); }
 
+  // A buffer may be added in parts, if all but the last are whole blocks.
   void add_bytes(const std::uint8_t* bytes, std::size_t size) {
-    for (; size > kBlockSize; bytes += kBlockSize, size -= kBlockSize) {
-      add_word(XXH3_64bits(bytes, kBlockSize));
-    }
-    if (size > 0) add_word(XXH3_64bits(bytes, size));
+    const std::size_t rest = size % kBlockSize;
+    if (size > rest) value_ = mix_blocks(value_, bytes, bytes + (size - rest));
+    if (rest > 0) add_word(XXH3_64bits(bytes + (size - rest), rest));
   }
 
   // What each record keeps. It leaves earlier events out, so that equal events compress away.
@@ -50,6 +51,13 @@ class EventHash {
   static std::uint64_t mix(std::uint64_t state, std::uint64_t word) {
     const std::uint64_t product = (std::rotl(state, 27) ^ word) * 0x9e3779b97f4a7c15;
     return product ^ (product >> 32);
+  }
+
+  [[gnu::noinline, gnu::flatten]] static std::uint64_t mix_blocks(std::uint64_t state,
+                                                                  const std::uint8_t* block,
+                                                                  const std::uint8_t* end) {
+    for (; block != end; block += kBlockSize) state = mix(state, XXH3_64bits(block, kBlockSize));
+    return state;
   }
 
   std::uint64_t value_ = 0;

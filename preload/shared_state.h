@@ -11,6 +11,7 @@
 #include "preload/call_record.h"
 #include "preload/descriptor_classes.h"
 #include "preload/judged_calls.h"
+#include "preload/plain_mappings.h"
 #include "preload/respite.h"
 #include "preload/x86_64/entry_layout.h"
 
@@ -114,6 +115,7 @@ struct SharedState {
   SlotDistances slots;
   bool passes_on_payloads;  // On replay: all of them go to `output`.
   CommittedProgress progress;
+  PlainMappings plain_mappings;
   DescriptorClasses descriptors;
   TaskState task;  // Only the task that has the turn is ever in the runtime.
   ProbeState probe;

@@ -24,7 +24,7 @@ enum class Handling : std::uint8_t {
   kTransferToSecond,  // The same to args[1]: tee.
   kTransferToThird,   // The same to args[2]: splice, copy_file_range.
 
-  // Only the supervisor runs these.
+  // Only the supervisor runs these, but for preload/plain_mappings.h.
   kSupervised,    // As kPlain, but it needs the guest's own stack pointer.
   kRefused,       // Fails with the row's errno, and never reaches the kernel.
   kOpaque,        // Only the kernel knows what it writes: an unknown ioctl.

@@ -156,7 +156,9 @@ bool may_change_handler(const Call& call) {
   frame.record.head.call = frame.registers.call();
   const Call& call = frame.record.head.call;
   const Row& row = find_row(call);
-  if (needs_supervisor(row.handling) || opens_truncating(row.handling, call) ||
+  if (needs_supervisor(row.handling) && !shared_state().plain_mappings.include(row.handling, call))
+    return Next::kLeaveToSupervisor;
+  if (opens_truncating(row.handling, call) ||
       shared_state().task.judged_calls.contains(call.number)) {
     return Next::kLeaveToSupervisor;
   }
@@ -193,6 +195,7 @@ bool may_change_handler(const Call& call) {
   SharedState& shared = shared_state();
   const Call& call = frame.record.head.call;
   const Row& row = find_row(call);
+  if (needs_supervisor(row.handling)) return Next::kLeaveToSupervisor;  // A plain mapping.
   if (row.handling == Handling::kSignalMask) note_signal_mask();
   // The kernel may have written a part before it met the bad pointer.
   if (frame.result == -EFAULT) return Next::kLeaveToSupervisor;

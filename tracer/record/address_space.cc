@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/overloaded.h"
 #include "hashcheck/memory_digest.h"
 
 namespace drec {
@@ -20,6 +21,18 @@ std::chrono::nanoseconds estimate_digest_cost(LiveTid task) {
   return std::chrono::nanoseconds{resident ? *resident / kDigestBytesPerNanosecond : 0};
 }
 
+void follow_in(PlainMappings& plain, const Item& consequence) {
+  std::visit(Overloaded{
+                 [&](const item::MapMemory& map) {
+                   if (map.shared) plain.exclude(map.range);
+                 },
+                 [&](const item::UnmapMemory& unmap) { plain.exclude(unmap.range); },
+                 [&](const item::RemapMemory&) { plain.replaceable = {}; },
+                 [](const auto&) {},
+             },
+             consequence);
+}
+
 }  // namespace
 
 AddressSpace::AddressSpace(Recorder& recorder, StreamId id, LiveTid task, RemoteMemory remote,
@@ -30,7 +43,9 @@ AddressSpace::AddressSpace(Recorder& recorder, StreamId id, LiveTid task, Remote
       patcher(*this, recorder.files),
       positions(*this),
       recorder_(recorder),
-      task_(task) {}
+      task_(task) {
+  plain_mappings().are_allowed = !recorder.is_perturbed();
+}
 
 void AddressSpace::inherit(const AddressSpace& parent) {
   mappings = parent.mappings;
@@ -78,6 +93,7 @@ void AddressSpace::wait_for(item::After mark) {
 void AddressSpace::log(Item consequence) {
   mappings.follow(consequence);
   positions.follow(consequence);
+  follow_in(plain_mappings(), consequence);
   stream.append_consequence(std::move(consequence));
 }
 
@@ -94,6 +110,7 @@ void AddressSpace::log_memory(Range range) {
 Result<> AddressSpace::edit(GuestAddress address, ByteView bytes) {
   DREC_TRY(breakpoints.remove({address, bytes.size()}));
   DREC_TRY(memory.write(address, bytes));
+  plain_mappings().exclude({address, bytes.size()});
   log(item::WriteMemory{address, {bytes.begin(), bytes.end()}});
   return {};
 }

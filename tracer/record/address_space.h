@@ -33,6 +33,7 @@ class AddressSpace {
   void use_task(LiveTid task);
 
   const JudgedCalls& supervised_calls() const { return recorder_.supervised_calls; }
+  PlainMappings& plain_mappings() const { return runtime.shared().plain_mappings; }
 
   // The runtime and the spare memory.
   Range own_memory() const;

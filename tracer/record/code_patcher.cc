@@ -41,20 +41,42 @@ std::optional<Range> find_stub_area(const std::vector<MapsEntry>& maps, GuestAdd
 }  // namespace
 
 void CodePatcher::inherit(const CodePatcher& parent) {
+  program_ = parent.program_;
   patches_ = parent.patches_;
   stub_areas_ = parent.stub_areas_;
   resolvers_ = parent.resolvers_;
 }
 
 Result<> CodePatcher::note_slow_call(StoppedTask& task, GuestAddress site) {
-  if (space_.mappings.find(site) == nullptr) return {};
+  const FileMapping* mapping = space_.mappings.find(site);
+  if (mapping == nullptr) return {};
   const std::uint64_t count = ++slow_calls_[site];
   if (count != kHot && count != kStillHot) return {};
-  const std::optional<Place> place = find_patchable(site);
-  if (!place || !is_untouched(*place, place->offset, kCallInstructionSize)) return {};
-  if (count == kHot && DREC_TRY(replace_previous_instruction(task, *place))) return {};
-  DREC_TRY(jump_through_padding(task, *place));
+  if (DREC_TRY(patch_call(task, site, count)) && program_) {
+    files_.at(mapping->file).hot_sites[*program_].insert(mapping->offset_of(site));
+  }
   return {};
+}
+
+Result<> CodePatcher::patch_known_sites(StoppedTask& task, const FileMapping& mapping) {
+  const auto& by_program = files_.at(mapping.file).hot_sites;
+  const auto known = program_ ? by_program.find(*program_) : by_program.end();
+  if (known == by_program.end()) return {};
+  for (const std::uint64_t offset : known->second) {
+    const GuestAddress site = mapping.address_of(offset);
+    if (mapping.range.contains(site) && slow_calls_.try_emplace(site, kHot).second) {
+      DREC_TRY(patch_call(task, site, kHot));
+    }
+  }
+  return {};
+}
+
+Result<bool> CodePatcher::patch_call(StoppedTask& task, GuestAddress site,
+                                     std::uint64_t slow_calls) {
+  const std::optional<Place> place = find_patchable(site);
+  if (!place || !is_untouched(*place, place->offset, kCallInstructionSize)) return false;
+  if (slow_calls == kHot && DREC_TRY(replace_previous_instruction(task, *place))) return true;
+  return jump_through_padding(task, *place);
 }
 
 bool CodePatcher::note_cold_call(GuestAddress site) {

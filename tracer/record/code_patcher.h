@@ -6,6 +6,7 @@
 
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "tracer/control/file_mappings.h"
@@ -22,6 +23,11 @@ class CodePatcher {
 
   // A fork has the parent's patches.
   void inherit(const CodePatcher& parent);
+
+  // A build or a test suite runs the same programs again and again, and the same sites prove hot.
+  // From now on, they are remembered under this name.
+  void learn_for(std::string program) { program_ = std::move(program); }
+  Result<> patch_known_sites(StoppedTask& task, const FileMapping& mapping);
 
   // The `syscall` at `site` has stopped the task for a call that the runtime could have handled.
   // A site that cannot be patched stays correct, and slow.
@@ -66,6 +72,7 @@ class CodePatcher {
   bool is_in_resolver(GuestAddress address) const;
   std::optional<Place> find_patchable(GuestAddress address);
   bool is_untouched(const Place& place, std::uint64_t offset, std::uint64_t size) const;
+  Result<bool> patch_call(StoppedTask& task, GuestAddress site, std::uint64_t slow_calls);
   Result<bool> replace_previous_instruction(StoppedTask& task, const Place& place);
   Result<bool> jump_through_padding(StoppedTask& task, const Place& place);
   Result<std::optional<GuestAddress>> allocate_stub(StoppedTask& task, GuestAddress near);
@@ -73,6 +80,7 @@ class CodePatcher {
 
   AddressSpace& space_;
   MappedFiles& files_;
+  std::optional<std::string> program_;
   std::map<GuestAddress, std::uint64_t> slow_calls_;
   std::vector<Patch> patches_;
   std::vector<StubArea> stub_areas_;

@@ -35,6 +35,8 @@ struct MappedFile : std::enable_shared_from_this<MappedFile> {
   std::optional<CodeFile> code;
   std::map<std::pair<std::uint64_t, std::uint64_t>, CodeFile::Findings>
       scans;  // By offset and size.
+  // The offsets of the calls that have proved hot, by the program that made them.
+  std::map<std::string, std::set<std::uint64_t>> hot_sites;
   bool was_mapped_shared = false;
 
   // The address spaces that have opened it: those that are alive, and all.

@@ -44,6 +44,7 @@ Result<> prepare_elf_code(StoppedGuest& guest, const FileMapping& mapping, Mappe
   for (const std::uint64_t offset : findings.resolver_restores) {
     DREC_TRY(space.patcher.patch_resolver(guest.stopped, mapping.address_of(offset)));
   }
+  DREC_TRY(space.patcher.patch_known_sites(guest.stopped, mapping));
   DREC_TRY(watch_allocators_in(guest, mapping));
   return guest.task.chaos ? plant_in_new_code(guest, mapping) : Result<>{};
 }

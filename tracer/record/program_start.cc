@@ -153,6 +153,7 @@ Result<> start_program(Recorder& recorder, RecordedTask& task, StoppedTask& stop
   AddressSpace& space = begin_space(recorder, task, std::move(memory), std::move(runtime), nullptr);
   task.descriptors = std::make_shared<DescriptorTable>(outputs_still_open(task));
   task.signal_actions->follow_exec();
+  if (!recorder.is_perturbed()) space.patcher.learn_for(path);
   if (recorder.chaos) begin_program_in_chaos(task);
   begin_turn(task);
   recorder.cores.unpin(task.tid);

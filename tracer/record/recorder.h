@@ -49,6 +49,10 @@ struct Recorder {
   Result<> run_aside(Domain& domain, const StoppedTask& task, bool is_slow,
                      const std::function<void()>& work);
 
+  // Such a recording sees every change to the memory map before it happens, and what it does to one
+  // process does not depend on what others did.
+  bool is_perturbed() const { return steady || chaos || controls.faults != nullptr; }
+
   StreamId new_stream() { return StreamId{streams++}; }
 
   LogWriter& log;

@@ -32,6 +32,12 @@ InCall identify(const CallSite& site) {
   return call;
 }
 
+bool suits_runtime(const StoppedGuest& guest, const InCall& call) {
+  return !call.site.legacy &&
+         (!needs_supervisor(call.row->handling) ||
+          guest.space.plain_mappings().include(call.row->handling, call.record.head.call));
+}
+
 void begin(StoppedGuest& guest, InCall& call) {
   RemoteSink sink{guest.task.tid, guest.space.memory};
   sink.set_thread_pointer(call.site.registers.thread_pointer());
@@ -54,6 +60,9 @@ InCall adopt(StoppedGuest& guest, const CallSite& site) {
   InCall call = identify(site);
   call.record = frame.record;
   call.continuation.start = frame.wait_start;
+  if (needs_supervisor(call.row->handling)) {
+    call.plan = plan_plain_mapping(call.row->handling, call.record.head.call);
+  }
   const std::size_t end = std::min<std::size_t>(frame.inputs_end, shared.records.size());
   const std::size_t start = std::min<std::size_t>(shared.progress.current().record_bytes, end);
   call.begun.assign(shared.records.begin() + start, shared.records.begin() + end);
@@ -155,14 +164,14 @@ Result<> finish(StoppedGuest& guest, InCall call, std::int64_t result) {
   if (guest.task.steady) result = steady_result(guest, call, result);
   if (guest.task.chaos) result = perturb_result(guest, call, result);
   regain_output(guest, call);  // Its bytes are out, so it cannot wait.
+  const bool is_worth_patch = call.trapped && suits_runtime(guest, call);
   const Result<> logged = log_call_and_consequences(guest, call, result);
   release_output(guest.recorder, guest.space, call);
   DREC_TRY(logged);
 
   // A patch would disturb a temporary signal mask, and lose the signal that the task stopped for.
   const bool interrupted = call.interruption || result == -EINTR || is_restart(result);
-  if (call.trapped && !call.site.legacy && !interrupted && !needs_supervisor(call.row->handling) &&
-      guest.recorder.fast_path) {
+  if (is_worth_patch && !interrupted && guest.recorder.fast_path) {
     DREC_TRY(guest.space.patcher.note_slow_call(guest.stopped,
                                                 call.site.registers.ip() - kCallInstructionSize));
   }
@@ -205,8 +214,8 @@ Result<> start(StoppedGuest& guest, InCall call) {
 
 // That saves two stops, unless the runtime hands the call back.
 bool can_be_left_to_runtime(const StoppedGuest& guest, const InCall& call) {
-  return !call.site.legacy && (call.site.registers.rflags & kTrapFlag) == 0 &&
-         !needs_supervisor(call.row->handling) && guest.space.runtime.shared().event_limit != 0 &&
+  return suits_runtime(guest, call) && (call.site.registers.rflags & kTrapFlag) == 0 &&
+         guest.space.runtime.shared().event_limit != 0 &&
          !guest.recorder.supervised_calls.contains(call.record.head.call.number) &&
          (call.row->blocks <= Blocks::kRarely || !is_shared(*guest.space.domain));
 }

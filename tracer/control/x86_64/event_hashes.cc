@@ -30,7 +30,8 @@ EventHash hash_signal(int number, const Registers& registers, const ExtendedRegi
 }
 
 std::uint64_t hash_memory(const MemoryReader& memory, Range range, EventHash& hash) {
-  Bytes block(std::min<std::uint64_t>(range.size, EventHash::kBlockSize));
+  constexpr std::uint64_t kMostAtOnce = 2048 * EventHash::kBlockSize;
+  Bytes block(std::min(range.size, kMostAtOnce));
   std::uint64_t done = 0;
   while (done < range.size) {
     const std::size_t wanted = std::min<std::uint64_t>(range.size - done, block.size());

@@ -63,10 +63,17 @@ Result<> log_mmap(StoppedGuest& guest, const Call& call, GuestAddress start) {
     map.file = DREC_TRY(add_anonymous_file(guest, map.range, map.protection))->id;
   }
   guest.space.log(map);
+  if (!map.shared && (flags & MAP_FIXED) == 0) guest.space.plain_mappings().replaceable = map.range;
   DREC_TRY(claim_mapped_files(guest, map.range));
   // Fresh zeros that cannot be written hold no code.
   if (!map.file && (map.protection & PROT_WRITE) == 0) return {};
   return prepare_new_code(guest, map.range, map.protection);
+}
+
+CallPlan plan_to_log_mmap(const Call& call) {
+  return on_success([call](StoppedGuest& after, std::int64_t start) {
+    return log_mmap(after, call, GuestAddress{static_cast<std::uint64_t>(start)});
+  });
 }
 
 // mprotect fails at the first page that it cannot change, and keeps what it did before.
@@ -113,10 +120,11 @@ Result<CallPlan> plan_mmap(StoppedGuest& guest, const Call& call) {
   const Range replaced = fixed ? pages(call.args[0], call.args[1]) : Range{};
   if (replaced.overlaps(guest.space.own_memory())) return refuse_own_memory(guest, replaced);
   DREC_TRY(guest.space.patcher.vacate(guest.stopped, replaced));
-  CallPlan plan = on_success([call](StoppedGuest& after, std::int64_t start) {
-    return log_mmap(after, call, GuestAddress{static_cast<std::uint64_t>(start)});
-  });
-  return proving_stores(guest, replaced, std::move(plan));
+  return proving_stores(guest, replaced, plan_to_log_mmap(call));
+}
+
+CallPlan plan_plain_mapping(Handling handling, const Call& call) {
+  return handling == Handling::kBrk ? plan_brk() : plan_to_log_mmap(call);
 }
 
 Result<CallPlan> plan_munmap(StoppedGuest& guest, const Call& call) {

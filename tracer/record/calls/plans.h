@@ -28,6 +28,8 @@ Result<CallPlan> plan_mprotect(StoppedGuest& guest, const Call& call);
 Result<CallPlan> plan_mremap(StoppedGuest& guest, const Call& call);
 Result<CallPlan> plan_madvise(StoppedGuest& guest, const Call& call);
 CallPlan plan_brk();
+// For a call that the runtime has made already. See PlainMappings.
+CallPlan plan_plain_mapping(Handling handling, const Call& call);
 
 // shared_segments.cc
 CallPlan plan_shmat(StoppedGuest& guest, const Call& call);

@@ -1,6 +1,7 @@
 #include "tracer/record/interruptions/killed_call.h"
 
 #include "base/error.h"
+#include "syscalls/table.h"
 #include "tracer/record/supervised_call.h"
 
 namespace drec {
@@ -23,6 +24,7 @@ Result<> log_call_cut_by_kill(StoppedGuest& guest) {
       DREC_TRY(handle_call_exit(guest, result));
   } else if (const std::optional<CallInRuntime> found = guest.space.runtime.find_call(registers)) {
     if (!std::holds_alternative<InGuest>(guest.task.activity) || !found->result) return {};
+    if (!can_be_concluded(find_row(requested_call(found->site)).handling)) return {};
     DREC_TRY(take_over_at_signal(guest, *found));
   }
   return std::holds_alternative<InCall>(guest.task.activity) ? interrupt_call(guest) : Result<>{};
