@@ -1,19 +1,15 @@
 #include "replayer/host_calls.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "base/process_maps.h"
 #include "preload/shared_state.h"
+#include "replayer/file_channel.h"
+#include "tracer/control/guest_runtime.h"
 
 namespace drec {
 namespace {
-
-// A host has one file open at most, which therefore gets this number.
-constexpr int kOpenFile = 0;
 
 Call call_of(std::uint32_t number, auto... arguments) {
   return {number, {static_cast<std::uint64_t>(arguments)...}};
@@ -21,32 +17,37 @@ Call call_of(std::uint32_t number, auto... arguments) {
 
 }  // namespace
 
+GuestAddress host_envelope_address() {
+  return GuestRuntime::scratch_address() + sizeof(SharedState::scratch) / 2;
+}
+
+// An empty range counts too: to move 0 bytes of a shared mapping makes a second view of it, through
+// which the guest could rewrite the runtime's code.
 Result<> check_outside_runtime(Range range) {
-  if (!range.overlaps(kRuntimeArea)) return {};
+  if (!range.overlaps(kRuntimeArea) && !kRuntimeArea.contains(range.start)) return {};
   return make_error(ErrorKind::kBadLog, "the log changes memory at {:#x}, which is drec's own",
                     kRuntimeArea.start.value());
 }
 
-void HostCalls::close_file() { add({"close a mapped file", call_of(SYS_close, kOpenFile), EBADF}); }
-
-void HostCalls::open(std::shared_ptr<const Descriptor> file) {
-  if (!files_.empty() && files_.back() == file) return;
-  close_file();
+void HostCalls::receive_file(std::shared_ptr<const Descriptor> file) {
   add({.doing = "pass a file to the replay",
-       .call = call_of(SYS_open, 0, O_RDWR),
-       .path = proc_path(LiveTid{gettid()}, fmt::format("fd/{}", file->get()))});
-  files_.push_back(std::move(file));
+       .call = call_of(SYS_recvmsg, kHostChannel, host_envelope_address().value(), 0),
+       .harmless_error = file ? 0 : EAGAIN,
+       .file = std::move(file)});
 }
+
+void HostCalls::close_file() { add({"close a mapped file", call_of(SYS_close, kHostFile), EBADF}); }
 
 Result<> HostCalls::map(const item::MapMemory& change, std::shared_ptr<const Descriptor> file) {
   DREC_TRY(check_outside_runtime(change.range));
   // This machine may have less memory to promise than the one that recorded.
   const int flags = MAP_FIXED | MAP_NORESERVE | (change.shared ? MAP_SHARED : MAP_PRIVATE) |
                     (file ? 0 : MAP_ANONYMOUS) | (change.grows_down ? MAP_GROWSDOWN : 0);
-  const int number = file ? kOpenFile : -1;
-  if (file) open(std::move(file));
+  const int number = file ? kHostFile : -1;
+  if (number == kHostFile) receive_file(std::move(file));
   add({"map the guest's memory", call_of(SYS_mmap, change.range.start.value(), change.range.size,
                                          change.protection, flags, number, change.offset)});
+  if (number == kHostFile) close_file();
   return {};
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "base/descriptor.h"
@@ -17,7 +16,7 @@ class HostCalls {
     const char* doing;  // For the message, should it fail.
     Call call;
     int harmless_error = 0;
-    std::string path{};  // If not empty, the first argument points to it.
+    std::shared_ptr<const Descriptor> file{};  // To be sent, for this call to receive.
   };
 
   void add(Entry entry) { entries_.push_back(std::move(entry)); }
@@ -29,17 +28,18 @@ class HostCalls {
   Result<> remap(const item::RemapMemory& change);
   Result<> discard(const item::DiscardMemory& change);
 
-  // Of the last file that was mapped. Then the host has no descriptor.
+  // It becomes kHostFile. Without a file, this takes one that is left in the channel, if any.
+  void receive_file(std::shared_ptr<const Descriptor> file);
   void close_file();
 
   const std::vector<Entry>& entries() const { return entries_; }
 
  private:
-  void open(std::shared_ptr<const Descriptor> file);
-
   std::vector<Entry> entries_;
-  std::vector<std::shared_ptr<const Descriptor>> files_;
 };
+
+// Where a host has its FileChannel::Envelope: in the upper half of the runtime's scratch memory.
+GuestAddress host_envelope_address();
 
 Result<> check_outside_runtime(Range range);
 

@@ -1,10 +1,10 @@
 #include "replayer/host_process.h"
 
 #include <asm/prctl.h>
-#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,7 +14,7 @@
 #include "base/process_maps.h"
 #include "base/text.h"
 #include "base/x86_64/own_traps.h"
-#include "tracer/control/x86_64/call_filter.h"
+#include "replayer/x86_64/confinement.h"
 #include "tracer/control/x86_64/traps.h"
 
 namespace drec {
@@ -25,21 +25,22 @@ struct ListedCall {
   std::uint64_t number;
   std::array<std::uint64_t, 6> args;
   std::int64_t harmless_result;
-  std::array<char, 32> path;
 };
-static_assert(sizeof(ListedCall) == 96);
+static_assert(sizeof(ListedCall) == 64);
 
 constexpr std::size_t kMostListedCalls = 64;
-static_assert(kMostListedCalls * sizeof(ListedCall) <= sizeof(SharedState::scratch));
+static_assert(kMostListedCalls * sizeof(ListedCall) <= sizeof(SharedState::scratch) / 2);
 
-void list_call(const GuestRuntime& runtime, std::size_t index, const HostCalls::Entry& entry) {
-  const std::size_t offset = index * sizeof(ListedCall);
-  ListedCall listed{entry.call.number, entry.call.args, -entry.harmless_error, {}};
-  if (!entry.path.empty()) {
-    entry.path.copy(listed.path.data(), listed.path.size() - 1);
-    listed.args[0] = GuestRuntime::scratch_address().value() + offset + offsetof(ListedCall, path);
+bool receives_file(const HostCalls::Entry& entry) { return entry.file != nullptr; }
+
+// The owner will kill it, so the host's word for its id is not enough.
+Result<Child> own_fork(std::int64_t result) {
+  siginfo_t ignored{};
+  const auto pid = static_cast<pid_t>(result);
+  if (is_error(result) || waitid(P_PID, pid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) {
+    return system_failure("copy the replay's process", is_error(result) ? -pid : errno);
   }
-  runtime.place_in_scratch(bytes_of(listed), offset);
+  return Child{LiveTid{pid}};
 }
 
 }  // namespace
@@ -55,20 +56,23 @@ HostProcess::HostProcess(Child child, StoppedTask task, RemoteMemory memory, Gue
 }
 
 Result<HostProcess> HostProcess::start() {
+  const FileChannel::Ends ends = DREC_TRY(FileChannel::create());
   // Any program would do, since it never runs an instruction. This one is sure to exist.
   LaunchOptions options{
       .program = "/proc/self/exe", .arguments = {"drec-replay"}, .isolated = true};
+  static_assert(kHostChannel == STDIN_FILENO);
+  options.descriptors.input = ends.for_host.get();
   sigfillset(&options.blocked_signals);
   auto [child, task] = DREC_TRY(launch(options));
   RemoteMemory memory = DREC_TRY(RemoteMemory::open(child.pid()));
   GuestRuntime runtime = DREC_TRY(GuestRuntime::load(task, memory, RuntimeMode::kReplay));
-  {
-    Injector injector{task};
-    DREC_TRY(install_filter(injector, runtime, FilteredCalls::kVsyscalls));
-  }
+  DREC_TRY(confine(task, runtime));
   const Registers registers = about_to_run(DREC_TRY(task.registers()));
-  HostProcess host{
-      std::move(child), std::move(task), std::move(memory), std::move(runtime), {registers}};
+  HostProcess host{std::move(child),
+                   std::move(task),
+                   std::move(memory),
+                   std::move(runtime),
+                   {registers, ends.channel}};
   DREC_TRY(host.clear());
   return host;
 }
@@ -78,7 +82,7 @@ Result<> HostProcess::clear() {
   const Range above = Range::between(kRuntimeArea.end(), kUserSpaceEnd);
   heritage_.family = std::make_shared<bool>();
   HostCalls calls;
-  calls.close_file();
+  calls.close_file();  // It is drec's stdout, if a container has refused close_range.
   DREC_TRY(calls.unmap(Range::between(GuestAddress{}, kRuntimeArea.start)));
   HostCalls all_at_once = calls;
   DREC_TRY(all_at_once.unmap(above));
@@ -96,8 +100,8 @@ Result<> HostProcess::clear() {
 
 Result<HostProcess> HostProcess::fork() {
   const Registers registers = DREC_TRY(task_.registers());
-  Child child{static_cast<LiveTid>(DREC_TRY(Injector{task_}.require(
-      "copy the replay's process", SYS_clone, CLONE_PARENT | CLONE_PTRACE | SIGCHLD)))};
+  const std::int64_t forked = DREC_TRY(Injector{task_}.attempt(SYS_clone, kTracedFork));
+  Child child = DREC_TRY(own_fork(forked));
   StoppedTask task = DREC_TRY(Waiter::wait_for_stop(RunningTask{child.pid()})).task;
   task.set_registers(about_to_run(registers));
   RemoteMemory memory = DREC_TRY(RemoteMemory::open(child.pid()));
@@ -106,10 +110,7 @@ Result<HostProcess> HostProcess::fork() {
 
 Result<HostProcess::Untraced> HostProcess::fork_for_other_thread() {
   const RoutineEnd end = DREC_TRY(run_routine(runtime_landmarks().fork_and_sleep, getpid(), 0));
-  if (is_error(end.result)) {
-    return system_failure("copy the replay's process", static_cast<int>(-end.result));
-  }
-  return Untraced{Child{static_cast<LiveTid>(end.result)}, heritage_};
+  return Untraced{DREC_TRY(own_fork(end.result)), heritage_};
 }
 
 Result<HostProcess> HostProcess::adopt(Untraced copy) {
@@ -121,6 +122,7 @@ Result<HostProcess> HostProcess::adopt(Untraced copy) {
   running.interrupt();
   StoppedTask task = DREC_TRY(Waiter::wait_for_stop(running)).task;
   task.set_registers(copy.heritage_.clean_registers);
+  copy.heritage_.borrows_channel = true;
   RemoteMemory memory = DREC_TRY(RemoteMemory::open(running.tid()));
   GuestRuntime runtime = DREC_TRY(GuestRuntime::load_anew(task, RuntimeMode::kReplay));
   return HostProcess{std::move(copy.child_), std::move(task), std::move(memory), std::move(runtime),
@@ -159,16 +161,62 @@ Result<HostProcess::RoutineEnd> HostProcess::run_routine(GuestAddress routine,
   }
 }
 
+Result<> HostProcess::run_list(std::span<const HostCalls::Entry> calls) {
+  std::size_t offset = 0;
+  for (const HostCalls::Entry& entry : calls) {
+    const ListedCall listed{entry.call.number, entry.call.args, -entry.harmless_error};
+    runtime_.place_in_scratch(bytes_of(listed), offset);
+    offset += sizeof listed;
+  }
+  runtime_.place_in_scratch(bytes_of(FileChannel::envelope_at(host_envelope_address())),
+                            host_envelope_address() - GuestRuntime::scratch_address());
+  const RoutineEnd end = DREC_TRY(run_routine(
+      runtime_landmarks().issue_calls, GuestRuntime::scratch_address().value(), calls.size()));
+  if (end.count_left == 0) return {};
+  const std::size_t left = std::min<std::uint64_t>(end.count_left, calls.size());
+  return system_failure(calls.last(left).front().doing, static_cast<int>(-end.result));
+}
+
+Result<> HostProcess::run_list_with_files(std::span<const HostCalls::Entry> calls) {
+  const auto reservation = heritage_.channel->reserve();
+  Result<> result;
+  for (const HostCalls::Entry& entry : calls) {
+    if (result && entry.file) result = heritage_.channel->send(*entry.file);
+  }
+  if (result) result = run_list(calls);
+  if (result) return {};
+
+  // Or the next host to use the channel would map them in place of its own.
+  HostCalls leftovers;
+  leftovers.close_file();
+  for (auto files = std::ranges::count_if(calls, receives_file); files > 0; --files) {
+    leftovers.receive_file(nullptr);
+    leftovers.close_file();
+  }
+  DREC_TRY(run_list(leftovers.entries()));
+  return result;
+}
+
+// With a borrowed one, the streams of a parallel build would wait for each other.
+Result<> HostProcess::get_own_channel() {
+  FileChannel::Ends ends = DREC_TRY(FileChannel::create());
+  HostCalls calls;
+  calls.receive_file(std::make_shared<Descriptor>(std::move(ends.for_host)));
+  calls.add({"pass a socket to the replay", {SYS_dup2, {kHostFile, kHostChannel}}});
+  calls.close_file();
+  DREC_TRY(run_list_with_files(calls.entries()));
+  heritage_.channel = std::move(ends.channel);
+  heritage_.borrows_channel = false;
+  return {};
+}
+
 Result<> HostProcess::issue(const HostCalls& calls) {
   for (std::span rest{calls.entries()}; !rest.empty();) {
-    const std::size_t count = std::min(rest.size(), kMostListedCalls);
-    for (std::size_t index = 0; index < count; ++index) list_call(runtime_, index, rest[index]);
-    const RoutineEnd end = DREC_TRY(run_routine(runtime_landmarks().issue_calls,
-                                                GuestRuntime::scratch_address().value(), count));
-    if (end.count_left != 0) {
-      return system_failure(rest[count - end.count_left].doing, static_cast<int>(-end.result));
-    }
-    rest = rest.subspan(count);
+    const auto list = rest.first(std::min(rest.size(), kMostListedCalls));
+    const bool has_files = std::ranges::any_of(list, receives_file);
+    if (has_files && heritage_.borrows_channel) DREC_TRY(get_own_channel());
+    DREC_TRY(has_files ? run_list_with_files(list) : run_list(list));
+    rest = rest.subspan(list.size());
   }
   return {};
 }

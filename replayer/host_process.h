@@ -1,11 +1,13 @@
-// The process in which one address space is replayed. It has one thread, no descriptor that leads
-// anywhere, and every call of its own is emulated: only changes to its memory map really run.
+// The process in which one address space is replayed. It has one thread, every call of the guest's
+// is emulated, and a filter leaves it only those that drec needs to change its memory map.
 #pragma once
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "logformat/items.h"
+#include "replayer/file_channel.h"
 #include "replayer/host_calls.h"
 #include "tracer/control/guest_runtime.h"
 #include "tracer/control/injector.h"
@@ -19,6 +21,8 @@ class HostProcess {
   // What a fork has from its parent, as far as the supervisor must know.
   struct Heritage {
     Registers clean_registers{};  // For the runtime's routines, whatever the log has set.
+    std::shared_ptr<FileChannel> channel{};
+    bool borrows_channel = false;  // From a host that another thread runs.
     bool cpuid_faults = false;
     std::shared_ptr<const bool> family = std::make_shared<bool>();
   };
@@ -82,6 +86,11 @@ class HostProcess {
   };
   // See runtime/x86_64/entry.S. The task gets its registers back.
   Result<RoutineEnd> run_routine(GuestAddress routine, std::uint64_t argument, std::uint64_t count);
+
+  // For as many calls as one list holds.
+  Result<> run_list(std::span<const HostCalls::Entry> calls);
+  Result<> run_list_with_files(std::span<const HostCalls::Entry> calls);
+  Result<> get_own_channel();
 
   Child child_;
   StoppedTask task_;

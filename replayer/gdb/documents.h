@@ -13,6 +13,7 @@ namespace drec::gdb {
 
 std::string describe_threads(RecordedTid pid, std::span<const TimelineThread> threads,
                              const Dialect& dialect);
-std::string describe_libraries(std::span<const Module> modules, FileNames& names);
+std::string describe_libraries(std::span<const Module> modules, GuestAddress vdso,
+                               FileNames& names);
 
 }  // namespace drec::gdb

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <tuple>
 
 #include "base/text.h"
@@ -14,6 +15,13 @@ constexpr std::string_view kFromServer = "target:";
 
 auto version_of(const struct stat& file) {
   return std::tuple{file.st_dev, file.st_ino, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
+}
+
+// gdb runs the scripts in a local file if the mere text of its path starts with a trusted folder.
+// And the links in /proc and /dev lead to open files, such as the log's.
+bool is_plain_path(const std::string& path) {
+  return path.starts_with('/') && !path.starts_with("/proc/") && !path.starts_with("/dev/fd/") &&
+         std::filesystem::path{path}.lexically_normal().native() == path;
 }
 
 bool have_same_bytes(const Descriptor& one, const Descriptor& other) {
@@ -37,7 +45,7 @@ bool FileNames::is_at(const std::string& local_path, const std::string& recorded
   const std::shared_ptr<const Descriptor> recorded = recorded_file(recorded_path);
   struct stat status {};
   // A log may name anything, and merely to open a device can have effects.
-  if (!recorded || !local_path.starts_with('/') || stat(local_path.c_str(), &status) != 0 ||
+  if (!recorded || !is_plain_path(local_path) || stat(local_path.c_str(), &status) != 0 ||
       !S_ISREG(status.st_mode) || status.st_size == 0) {
     return false;
   }
@@ -61,7 +69,9 @@ std::string FileNames::name_of(const std::string& path) {
 
 std::string FileNames::name_of(const Module& module) {
   // Under another name than gdb has found, it would count as a second loader.
-  if (module.role == Module::Role::kLoader) return printable(modules_.interpreter());
+  if (module.role == Module::Role::kLoader && is_plain_path(modules_.interpreter())) {
+    return printable(modules_.interpreter());
+  }
   return name_of(module.path);
 }
 

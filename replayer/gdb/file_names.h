@@ -3,7 +3,7 @@
 // A file that this machine still has, byte for byte, goes by its path: gdb then reads it faster,
 // and finds its debug links and its pretty printers. Any other goes by "target:" and its path,
 // which makes gdb ask the server for it, whatever its sysroot. So nothing is ever unpacked to a
-// folder.
+// folder, and gdb loads no script from the log: it does so only for local files.
 #pragma once
 
 #include <sys/stat.h>

@@ -220,7 +220,8 @@ Reply Session::whole_object(request::ReadObject::Kind kind) {
       break;
   }
   execution_.note_libraries_told();
-  return describe_libraries(DREC_TRY(modules_.list()), names_);
+  const GuestAddress vdso{auxiliary_value(timeline_.program(), AT_SYSINFO_EHDR)};
+  return describe_libraries(DREC_TRY(modules_.list()), vdso, names_);
 }
 
 Reply Session::answer(const request::ReadObject& request) {

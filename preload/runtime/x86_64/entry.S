@@ -146,7 +146,7 @@ hash_page:
 // the result of their last call in rax.
 
 #define MAX_ERRNO 4095
-#define LISTED_CALL_SIZE 96
+#define LISTED_CALL_SIZE 64
 
 // rbx points to a list of rbp calls: number, six arguments, and an error that does no harm. At any
 // other error it ends early, and rbp counts that call and those after it.

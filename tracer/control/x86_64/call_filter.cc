@@ -1,16 +1,14 @@
 #include "tracer/control/x86_64/call_filter.h"
 
 #include <linux/audit.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <vector>
-
 #include "base/error.h"
 #include "base/kernel_features.h"
+#include "tracer/control/filter_program.h"
 #include "tracer/control/x86_64/bootstrap_pass.h"
 
 namespace drec {
@@ -35,7 +33,7 @@ sock_filter branch(std::uint16_t test, std::uint64_t value, std::uint8_t if_true
 }
 
 // Written out because libseccomp cannot test the instruction pointer.
-std::vector<sock_filter> filter_program(FilteredCalls calls) {
+FilterProgram filter_program(FilteredCalls calls) {
   if (calls == FilteredCalls::kAllOutsideGate) {
     return {load(offsetof(seccomp_data, nr)),
             branch(BPF_JEQ, SYS_memfd_create, 1, 0),
@@ -77,18 +75,7 @@ Result<bool> dispatch_calls(Injector& injector) {
 }
 
 Result<> install_filter(Injector& injector, const GuestRuntime& runtime, FilteredCalls calls) {
-  const std::vector<sock_filter> program = filter_program(calls);
-  const ByteView code{reinterpret_cast<const std::uint8_t*>(program.data()),
-                      program.size() * sizeof(sock_filter)};
-  const GuestAddress placed = runtime.place_in_scratch(code, sizeof(sock_fprog));
-  const sock_fprog header{static_cast<std::uint16_t>(program.size()),
-                          reinterpret_cast<sock_filter*>(placed.value())};
-  DREC_TRY(injector.require("set no_new_privs", SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-  // Without SPEC_ALLOW, kernels before 5.16 slow a filtered process down against speculation.
-  DREC_TRY(injector.require("install a seccomp filter", SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                            SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-                            runtime.place_in_scratch(bytes_of(header))));
-  return {};
+  return impose_filter(injector, runtime, filter_program(calls));
 }
 
 bool made_legacy_call(const RemoteMemory& memory, const Registers& registers) {

@@ -1,0 +1,1 @@
+drec_test_program(confinement drec_replayer)
