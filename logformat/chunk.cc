@@ -34,4 +34,8 @@ Error needs_newer_drec(std::string_view what) {
   return make_error(ErrorKind::kBadLog, "the log has {}; a newer drec is needed to read it", what);
 }
 
+Error past_limit(std::uint64_t limit, std::string_view of_what) {
+  return invalid_log(fmt::format("it passes the limit of {} {}", limit, of_what));
+}
+
 }  // namespace drec::logformat

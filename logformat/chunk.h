@@ -20,7 +20,10 @@ inline constexpr std::uint32_t kFormatVersion = 1;
 inline constexpr std::size_t kMaxPayload = std::size_t{16} << 20;  // Stored, and decompressed.
 inline constexpr std::size_t kMaxChunks = std::size_t{1} << 24;
 inline constexpr std::uint32_t kMaxSubjects = 1U << 22;  // Streams, and contents.
+inline constexpr std::size_t kMaxProcesses = std::size_t{1} << 22;
 inline constexpr std::size_t kMaxItemsPerChunk = 16384;
+// Of a chunk's message, and of what its items hold once it is decoded.
+inline constexpr std::size_t kMaxItemBytesPerChunk = std::size_t{4} << 20;
 inline constexpr std::size_t kMaxDictionarySize = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxWarnings = 1000;
 inline constexpr std::size_t kMaxWarningSize = 4096;
@@ -94,5 +97,6 @@ std::uint64_t link_of(const ChunkHead& head, std::uint64_t previous_link);
 // For what has a good checksum and still cannot be used.
 Error invalid_log(std::string_view what);
 Error needs_newer_drec(std::string_view what);
+Error past_limit(std::uint64_t limit, std::string_view of_what);
 
 }  // namespace drec::logformat

@@ -6,6 +6,16 @@
 #include "base/error.h"
 
 namespace drec::logformat {
+namespace {
+
+// The library also takes its formats from before 1.0, by decoders that are no part of a log's.
+bool is_one_zstd_frame(ByteView bytes) {
+  const std::uint32_t magic = ZSTD_MAGICNUMBER;
+  return text_in(bytes).starts_with(text_in(bytes_of(magic))) &&
+         ZSTD_findFrameCompressedSize(bytes.data(), bytes.size()) == bytes.size();
+}
+
+}  // namespace
 
 Result<std::optional<ByteView>> ChunkLoader::load_stored(ChunkNumber number) {
   const Chunk& chunk = log_.table.chunks[number];
@@ -25,6 +35,7 @@ Result<std::optional<ByteView>> ChunkLoader::load_plain(ChunkNumber number) {
   if (has_dictionary && !DREC_TRY(load_dictionary_of(number))) return {std::nullopt};
   const std::optional<ByteView> stored = DREC_TRY(load_stored(number));
   if (!stored || head.codec == Codec::kNone) return stored;
+  if (!is_one_zstd_frame(*stored)) return invalid_log("a chunk does not decompress");
 
   if (!context_) context_.reset(ZSTD_createDCtx());
   if (!context_) return system_failure("decompress the log", ENOMEM);

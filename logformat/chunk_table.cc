@@ -13,10 +13,11 @@ std::uint64_t end_of(const ChunkTable& table) {
 }
 
 // False if `head` is not the one that was written next.
-bool extend(ChunkTable& table, const ChunkHead& head) {
+Result<bool> extend(ChunkTable& table, const ChunkHead& head) {
   const std::uint64_t previous =
       table.chunks.empty() ? first_link() : table.chunks.back().head.link;
   if (head.link != link_of(head, previous)) return false;
+  if (table.chunks.size() == kMaxChunks) return past_limit(kMaxChunks, "chunks");
   table.chunks.push_back({head, end_of(table)});
   return true;
 }
@@ -31,9 +32,8 @@ Result<ChunkHead> read_head(const Descriptor& file, std::uint64_t offset) {
 // Follows the heads in the file, from the end of `table` to the trailer.
 Result<> scan(const Descriptor& file, std::uint64_t size, ChunkTable& table) {
   while (end_of(table) + sizeof(ChunkHead) <= size) {
-    if (table.chunks.size() >= kMaxChunks) return invalid_log("it has too many chunks");
     const ChunkHead head = DREC_TRY(read_head(file, end_of(table)));
-    if (!extend(table, head)) {
+    if (!DREC_TRY(extend(table, head))) {
       table.flaw = damaged_at(end_of(table));
       return {};
     }
@@ -68,12 +68,11 @@ Result<std::optional<ChunkTable>> read_index(const Descriptor& file, std::uint64
     if (index.head.kind != ChunkKind::kIndex || index.head.stored_size > kMaxPayload)
       return unsound;
     entries.assign(index.head.stored_size / sizeof(ChunkHead), {});
-    if (table.chunks.size() + entries.size() > kMaxChunks) return unsound;
     DREC_TRY(file.read_at(
         index.offset + sizeof(ChunkHead),
         {reinterpret_cast<std::uint8_t*>(entries.data()), entries.size() * sizeof(ChunkHead)}));
     for (const ChunkHead& entry : entries) {
-      if (!extend(table, entry)) return unsound;
+      if (!DREC_TRY(extend(table, entry))) return unsound;
     }
   }
   if (end_of(table) != trailer.number) return unsound;

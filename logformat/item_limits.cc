@@ -18,7 +18,7 @@ constexpr int kLastExitStatus = 255;
 
 static_assert(sizeof(Item) < kFixedWeight);
 
-std::size_t variable_size(const ExtendedRegisters& registers) {
+std::size_t size_of(const ExtendedRegisters& registers) {
   std::size_t size = 0;
   for (const auto& component : registers.components) {
     size += kComponentWeight + component.bytes.size();
@@ -26,25 +26,113 @@ std::size_t variable_size(const ExtendedRegisters& registers) {
   return size;
 }
 
-std::size_t variable_size(const item::StartProgram& start) {
+std::size_t size_of(const item::StartProgram& start) {
   std::size_t size = start.path.size();
   for (const std::string& argument : start.arguments) size += kArgumentWeight + argument.size();
   return size;
 }
+
+Flaw unless(bool holds, std::string_view flaw) { return holds ? Flaw{} : flaw; }
+
+Flaw flaw_in_memory(Range range) {
+  return unless(range.start <= range.end(), "a range of memory that ends past 2^64");
+}
+
+Flaw flaw_in_file(std::uint64_t offset, std::uint64_t size) {
+  return unless(offset <= INT64_MAX && size <= INT64_MAX - offset,
+                "a range of a file that ends past 2^63");
+}
+
+Flaw flaw_in_signal(int number) {
+  return unless(number >= 1 && number <= kLastSignal, "a signal outside 1 to 64");
+}
+
+Flaw flaw_in_stream(StreamId stream) {
+  return unless(raw(stream) < kMaxSubjects, "more than 2^22 streams");
+}
+
+Flaw flaw_in(const ExtendedRegisters& registers) {
+  return unless(std::ranges::all_of(registers.components,
+                                    [](const auto& part) { return part.index < kComponentCount; }),
+                "a register component outside 0 to 63");
+}
+
+Flaw flaw_in(const item::Position& position) {
+  using item::Position;
+  const auto& pages = position.changed_pages;
+  if (position.code.size() > Position::kMaxCode) return "a position with over 32 bytes of code";
+  if (position.witnesses.size() > Position::kMaxWitnesses)
+    return "a position with over 64 witnesses";
+  if (pages.size() > Position::kMaxChangedPages) return "a position with over 2^17 pages";
+  if (!std::ranges::is_sorted(pages, {}, &Position::Page::address)) {
+    return "a position whose pages are out of order";
+  }
+  return flaw_in(position.extended);
+}
+
+Flaw flaw_in_fields(const Item& item) {
+  return std::visit(
+      Overloaded{
+          [](const item::Calls& calls) {
+            return unless(calls.count > 0 && calls.count <= calls.records.size(),
+                          "a count of calls that does not fit their records");
+          },
+          [](const item::EnterCall& enter) {
+            return unless(!enter.record.empty(), "a call without a record");
+          },
+          [](const item::FailedAllocation& failed) {
+            return unless(failed.function.size() <= item::FailedAllocation::kMaxName,
+                          "an allocator's name of over 64 bytes");
+          },
+          [](const item::Fork& fork) { return flaw_in_stream(fork.copy); },
+          [](const item::LeaveByExec& leave) { return flaw_in_stream(leave.next); },
+          [](const item::Signal& signal) { return flaw_in_signal(signal.number); },
+          [](const item::Exit& exit) {
+            if (exit.killed) return flaw_in_signal(exit.code);
+            return unless(exit.code >= 0 && exit.code <= kLastExitStatus,
+                          "an exit status outside 0 to 255");
+          },
+          [](const item::MapMemory& map) {
+            const Flaw flaw = flaw_in_memory(map.range);
+            return flaw || !map.file ? flaw : flaw_in_file(map.offset, map.range.size);
+          },
+          [](const item::UnmapMemory& unmap) { return flaw_in_memory(unmap.range); },
+          [](const item::ProtectMemory& protect) { return flaw_in_memory(protect.range); },
+          [](const item::RemapMemory& remap) {
+            const Flaw flaw = flaw_in_memory(remap.from);
+            return flaw ? flaw : flaw_in_memory(remap.to);
+          },
+          [](const item::DiscardMemory& discard) { return flaw_in_memory(discard.range); },
+          [](const item::WriteMemory& write) {
+            return flaw_in_memory({write.address, write.bytes.size()});
+          },
+          [](const item::SetRegisters& set) {
+            return set.extended ? flaw_in(*set.extended) : Flaw{};
+          },
+          [](const item::Position& position) { return flaw_in(position); },
+          [](const item::WriteFile& write) {
+            return flaw_in_file(write.offset, write.bytes.size());
+          },
+          [](const item::ResizeFile& resize) { return flaw_in_file(0, resize.size); },
+          [](const item::ClearFile& clear) { return flaw_in_file(clear.offset, clear.size); },
+          [](const auto&) { return Flaw{}; },
+      },
+      item);
+}
+
+}  // namespace
 
 std::size_t variable_size(const Item& item) {
   return std::visit(
       Overloaded{
           [](const item::Calls& calls) { return calls.records.size(); },
           [](const item::EnterCall& enter) { return enter.record.size(); },
-          [](const item::StartProgram& start) { return variable_size(start); },
+          [](const item::StartProgram& start) { return size_of(start); },
           [](const item::WriteMemory& write) { return write.bytes.size(); },
           [](const item::CpuidSites& sites) { return std::span{sites.addresses}.size_bytes(); },
-          [](const item::SetRegisters& set) {
-            return set.extended ? variable_size(*set.extended) : 0;
-          },
+          [](const item::SetRegisters& set) { return set.extended ? size_of(*set.extended) : 0; },
           [](const item::Position& position) {
-            return variable_size(position.extended) + position.code.size() +
+            return size_of(position.extended) + position.code.size() +
                    std::span{position.witnesses}.size_bytes() +
                    position.changed_pages.size() * kPageWeight;
           },
@@ -61,75 +149,11 @@ std::size_t variable_size(const Item& item) {
       item);
 }
 
-bool fits_memory(Range range) { return range.start <= range.end(); }
-
-bool fits_file(std::uint64_t offset, std::uint64_t size) {
-  return offset <= INT64_MAX && size <= INT64_MAX - offset;
-}
-
-bool is_signal(int number) { return number >= 1 && number <= kLastSignal; }
-
-bool has_valid_fields(const ExtendedRegisters& registers) {
-  return std::ranges::all_of(registers.components,
-                             [](const auto& part) { return part.index < kComponentCount; });
-}
-
-bool has_valid_fields(const item::Position& position) {
-  using item::Position;
-  const auto& pages = position.changed_pages;
-  return has_valid_fields(position.extended) && position.code.size() <= Position::kMaxCode &&
-         position.witnesses.size() <= Position::kMaxWitnesses &&
-         pages.size() <= Position::kMaxChangedPages &&
-         std::ranges::is_sorted(pages, {}, &Position::Page::address);
-}
-
-bool has_valid_fields(const Item& item) {
-  return std::visit(
-      Overloaded{
-          [](const item::Calls& calls) {
-            return calls.count > 0 && calls.count <= calls.records.size();
-          },
-          [](const item::EnterCall& enter) { return !enter.record.empty(); },
-          [](const item::FailedAllocation& failed) {
-            return failed.function.size() <= item::FailedAllocation::kMaxName;
-          },
-          [](const item::Fork& fork) { return raw(fork.copy) < kMaxSubjects; },
-          [](const item::LeaveByExec& leave) { return raw(leave.next) < kMaxSubjects; },
-          [](const item::Signal& signal) { return is_signal(signal.number); },
-          [](const item::Exit& exit) {
-            return exit.killed ? is_signal(exit.code)
-                               : exit.code >= 0 && exit.code <= kLastExitStatus;
-          },
-          [](const item::MapMemory& map) {
-            return fits_memory(map.range) && (!map.file || fits_file(map.offset, map.range.size));
-          },
-          [](const item::UnmapMemory& unmap) { return fits_memory(unmap.range); },
-          [](const item::ProtectMemory& protect) { return fits_memory(protect.range); },
-          [](const item::RemapMemory& remap) {
-            return fits_memory(remap.from) && fits_memory(remap.to);
-          },
-          [](const item::DiscardMemory& discard) { return fits_memory(discard.range); },
-          [](const item::WriteMemory& write) {
-            return fits_memory({write.address, write.bytes.size()});
-          },
-          [](const item::SetRegisters& set) {
-            return !set.extended || has_valid_fields(*set.extended);
-          },
-          [](const item::Position& position) { return has_valid_fields(position); },
-          [](const item::WriteFile& write) { return fits_file(write.offset, write.bytes.size()); },
-          [](const item::ResizeFile& resize) { return fits_file(0, resize.size); },
-          [](const item::ClearFile& clear) { return fits_file(clear.offset, clear.size); },
-          [](const auto&) { return true; },
-      },
-      item);
-}
-
-}  // namespace
-
 std::size_t weight_of(const Item& item) { return kFixedWeight + variable_size(item); }
 
-bool is_valid(const Item& item) {
-  return variable_size(item) <= item::kMaxBytes && has_valid_fields(item);
+Flaw flaw_of(const Item& item) {
+  if (variable_size(item) > item::kMaxBytes) return "an item of over 2 MiB";
+  return flaw_in_fields(item);
 }
 
 }  // namespace drec::logformat

@@ -25,23 +25,42 @@ Result<int> read_version(const Descriptor& file) {
   return static_cast<int>(found.version);
 }
 
-std::size_t largest_payload(ChunkKind kind) {
-  if (kind == ChunkKind::kDictionary) return kMaxDictionarySize;
-  return kind == ChunkKind::kWarning ? kMaxWarningSize : kMaxPayload;
+Result<> check_size(const ChunkHead& head) {
+  const auto at_most = [&](std::size_t limit, std::string_view of_what) -> Result<> {
+    if (std::max(head.stored_size, head.plain_size) > limit) return past_limit(limit, of_what);
+    return {};
+  };
+  switch (head.kind) {
+    case ChunkKind::kItems:
+      return at_most(kMaxItemBytesPerChunk, "bytes in a chunk of items");
+    case ChunkKind::kDictionary:
+      return at_most(kMaxDictionarySize, "bytes in a dictionary");
+    case ChunkKind::kWarning:
+      return at_most(kMaxWarningSize, "bytes in a warning");
+    default:
+      return at_most(kMaxPayload, "bytes in a chunk");
+  }
 }
 
 Result<> check_head(const ChunkHead& head) {
-  if (head.kind < ChunkKind::kHeader || head.kind > ChunkKind::kDictionary ||
-      head.codec > Codec::kZstdWithDictionary || head.flags > kBatchContinues) {
+  if (head.kind < ChunkKind::kHeader || head.kind > ChunkKind::kDictionary) {
     return needs_newer_drec("a chunk of an unknown kind");
   }
-  if (std::max(head.stored_size, head.plain_size) > largest_payload(head.kind) ||
-      head.subject >= kMaxSubjects ||
-      (head.codec == Codec::kNone && head.stored_size != head.plain_size) ||
-      (head.codec == Codec::kZstdWithDictionary && head.kind != ChunkKind::kItems) ||
-      (head.kind == ChunkKind::kItems && head.number > head.plain_size)) {
-    return invalid_log("the head of a chunk is out of range");
+  if (head.codec > Codec::kZstdWithDictionary) return needs_newer_drec("an unknown codec");
+  if (head.flags > kBatchContinues) return needs_newer_drec("a chunk with an unknown flag");
+  DREC_TRY(check_size(head));
+  const bool has_items = head.kind == ChunkKind::kItems;
+  if (head.subject >= kMaxSubjects) {
+    return past_limit(kMaxSubjects, has_items ? "streams" : "embedded files");
   }
+  if (head.codec == Codec::kNone && head.stored_size != head.plain_size) {
+    return invalid_log("a plain chunk has two sizes");
+  }
+  if (head.codec == Codec::kZstdWithDictionary && !has_items) {
+    return invalid_log("a chunk without items uses a dictionary");
+  }
+  if (has_items && head.number > head.plain_size)
+    return invalid_log("a chunk miscounts its events");
   return {};
 }
 
@@ -96,7 +115,7 @@ Result<> sort_chunks(LogCatalog& log) {
         DREC_TRY(add_file_chunk(log, number));
         break;
       case ChunkKind::kWarning:
-        if (log.warnings.size() == kMaxWarnings) return invalid_log("it has too many warnings");
+        if (log.warnings.size() == kMaxWarnings) return past_limit(kMaxWarnings, "warnings");
         log.warnings.push_back(number);
         break;
       case ChunkKind::kEnding:

@@ -35,6 +35,17 @@ std::string to_text(capnp::Data::Reader data) { return {data.asChars().begin(), 
 
 Bytes to_bytes(capnp::Data::Reader data) { return {data.begin(), data.end()}; }
 
+// An element may take one byte in a message, and 32 here. So this stops where the item is sure to
+// be too large, and leaves it to flaw_of() to say so.
+template <typename List, typename Convert>
+auto to_vector(List list, Convert convert) {
+  constexpr unsigned kTooMany = item::kMaxBytes / sizeof(std::uint64_t) + 1;
+  std::vector<std::invoke_result_t<Convert, decltype(list[0])>> out(
+      std::min(list.size(), kTooMany));
+  for (unsigned i = 0; i < out.size(); ++i) out[i] = convert(list[i]);
+  return out;
+}
+
 template <typename Reader>
 Range range_of(Reader in) {
   return {GuestAddress{in.getStart()}, in.getSize()};
@@ -72,11 +83,9 @@ Registers get(schema::GeneralRegisters::Reader in) {
 }
 
 ExtendedRegisters get(schema::ExtendedRegisters::Reader in) {
-  ExtendedRegisters out{in.getMxcsr(), {}};
-  for (const auto component : in.getComponents()) {
-    out.components.push_back({component.getIndex(), to_bytes(component.getBytes())});
-  }
-  return out;
+  return {in.getMxcsr(), to_vector(in.getComponents(), [](auto part) {
+            return ExtendedRegisters::Component{part.getIndex(), to_bytes(part.getBytes())};
+          })};
 }
 
 Item get(schema::Calls::Reader in) {
@@ -122,26 +131,25 @@ Item get(schema::EnterCall::Reader in) {
 Item get(schema::Position::Reader in) {
   item::Position out{get(in.getGeneral()), get(in.getExtended()), in.getLow(),
                      in.getHigh(),         in.getNanoseconds(),   to_bytes(in.getCode())};
-  for (const auto witness : in.getWitnesses()) {
-    out.witnesses.push_back({GuestAddress{witness.getAddress()}, witness.getValue()});
-  }
-  const auto steps = in.getPageSteps();
-  const auto hashes = in.getPageHashes();
+  out.witnesses = to_vector(in.getWitnesses(), [](auto witness) {
+    return item::Position::Witness{GuestAddress{witness.getAddress()}, witness.getValue()};
+  });
   GuestAddress address;
-  for (unsigned i = 0; i < std::min(steps.size(), hashes.size()); ++i) {
-    address = address + steps[i];
-    out.changed_pages.push_back({address, hashes[i]});
-  }
+  out.changed_pages = to_vector(in.getPageSteps(), [&](std::uint64_t step) {
+    return item::Position::Page{address = address + step};
+  });
+  const auto hashes = in.getPageHashes();
+  out.changed_pages.resize(std::min<std::size_t>(out.changed_pages.size(), hashes.size()));
+  for (unsigned i = 0; i < out.changed_pages.size(); ++i) out.changed_pages[i].hash = hashes[i];
   return out;
 }
 
 Item get(schema::After::Reader in) { return item::After{StreamId{in.getStream()}, in.getItems()}; }
 
 Item get(schema::StartProgram::Reader in) {
-  item::StartProgram out{RecordedTid{in.getPid()}, RecordedTid{in.getTid()}, to_text(in.getPath()),
-                         in.getCpuidFaulting()};
-  for (const auto argument : in.getArguments()) out.arguments.push_back(to_text(argument));
-  return out;
+  return item::StartProgram{RecordedTid{in.getPid()}, RecordedTid{in.getTid()},
+                            to_text(in.getPath()), in.getCpuidFaulting(),
+                            to_vector(in.getArguments(), to_text)};
 }
 
 Item get(schema::StartTask::Reader in) {
@@ -179,9 +187,8 @@ Item get(schema::WriteMemory::Reader in) {
 }
 
 Item get(schema::CpuidSites::Reader in) {
-  item::CpuidSites out;
-  for (const std::uint64_t address : in.getAddresses()) out.addresses.emplace_back(address);
-  return out;
+  return item::CpuidSites{
+      to_vector(in.getAddresses(), [](std::uint64_t address) { return GuestAddress{address}; })};
 }
 
 Item get(schema::SetRegisters::Reader in) {
@@ -212,11 +219,9 @@ std::optional<Item> get(schema::Output::Reader in) {
 }
 
 Item get(schema::Digest::Reader in) {
-  item::Digest out{in.getLow(), in.getHigh(), {}};
-  for (const auto span : in.getSpans()) {
-    out.spans.push_back({GuestAddress{span.getStart()}, span.getSum()});
-  }
-  return out;
+  return item::Digest{in.getLow(), in.getHigh(), to_vector(in.getSpans(), [](auto span) {
+                        return item::Digest::Span{GuestAddress{span.getStart()}, span.getSum()};
+                      })};
 }
 
 std::optional<Item> get(schema::ExecutionHash::Reader in) {
@@ -331,14 +336,17 @@ Result<LogHeader> decode_header(ByteView message) {
 Result<std::vector<Item>> decode_items(ByteView message) {
   return parse<schema::Items>(message, [](schema::Items::Reader in) -> Result<std::vector<Item>> {
     const auto list = in.getItems();
-    if (list.size() > kMaxItemsPerChunk) return invalid_log("a chunk holds too many items");
+    if (list.size() > kMaxItemsPerChunk) return past_limit(kMaxItemsPerChunk, "items in a chunk");
     std::vector<Item> items;
     items.reserve(list.size());
+    std::size_t size = 0;
     for (const auto element : list) {
       std::optional<Item> item = get(element);
       if (!item) return needs_newer_drec("an item of an unknown kind");
-      if (!is_valid(*item)) {
-        return invalid_log(fmt::format("an item of kind {} is out of range", raw(element.which())));
+      if (const Flaw flaw = flaw_of(*item)) return invalid_log(fmt::format("it has {}", *flaw));
+      size += variable_size(*item);
+      if (size > kMaxItemBytesPerChunk) {
+        return past_limit(kMaxItemBytesPerChunk, "bytes in a chunk of items");
       }
       items.push_back(std::move(*item));
     }
@@ -348,7 +356,7 @@ Result<std::vector<Item>> decode_items(ByteView message) {
 
 Result<Content> decode_content(ByteView message) {
   return parse<schema::Content>(message, [](schema::Content::Reader in) -> Result<Content> {
-    if (in.getSize() > INT64_MAX) return invalid_log("an embedded file is too large");
+    if (in.getSize() > INT64_MAX) return invalid_log("an embedded file ends past 2^63");
     return Content{in.getSize(), {in.getHashLow(), in.getHashHigh()}, ContentId{in.getStoredAs()}};
   });
 }
@@ -359,7 +367,7 @@ Result<Ending> decode_ending(ByteView message) {
       return needs_newer_drec("an ending of an unknown kind");
     }
     if (in.getCode() < 0 || in.getCode() > kLastEndingCode) {
-      return invalid_log("the exit status is out of range");
+      return invalid_log("it ends with a status outside 0 to 255");
     }
     return Ending{static_cast<Ending::Kind>(in.getKind()), in.getCode(), to_text(in.getReason())};
   });

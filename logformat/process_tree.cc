@@ -3,27 +3,38 @@
 #include <algorithm>
 #include <utility>
 
+#include "logformat/chunk.h"
 #include "logformat/describe_event.h"
 
 namespace drec::logformat {
 namespace {
 
-// Each child gets a copy, so the limit is kept even if the log does not keep it.
-std::vector<std::string> command_of(const item::StartProgram& start) {
-  std::size_t room = item::StartProgram::kMaxArgumentBytes;
-  if (start.arguments.empty()) return {start.path.substr(0, room)};
-  std::vector<std::string> words;
-  for (const std::string& argument : start.arguments) {
-    if (room == 0) break;
-    words.push_back(argument.substr(0, room));
-    room -= std::max<std::size_t>(words.back().size(), 1);
+// Each child gets a copy of its parent's command, and a fork may take less than a byte of a log.
+// So once all commands take this much, further ones are cut off early.
+constexpr std::size_t kMostCommandMemory = std::size_t{256} << 20;
+constexpr std::size_t kShortCommandBytes = 64;
+
+std::size_t memory_of(const std::vector<std::string>& words) {
+  std::size_t size = 0;
+  for (const std::string& word : words) size += sizeof word + word.size();
+  return size;
+}
+
+// Each word takes at least `least` bytes of the room.
+std::vector<std::string> cut_off(std::span<const std::string> words, std::size_t room,
+                                 std::size_t least) {
+  std::vector<std::string> kept;
+  for (const std::string& word : words) {
+    if (room < least) break;
+    kept.push_back(word.substr(0, room));
+    room -= std::max(kept.back().size(), least);
   }
-  return words;
+  return kept;
 }
 
 }  // namespace
 
-void ProcessTree::follow(StreamId id, const Item& item) {
+Result<> ProcessTree::follow(StreamId id, const Item& item) {
   std::visit(
       [&](const auto& kind) {
         if constexpr (requires(ProcessTree & tree, Stream & stream) { tree.apply(stream, kind); }) {
@@ -33,6 +44,8 @@ void ProcessTree::follow(StreamId id, const Item& item) {
         }
       },
       item);
+  if (processes_.size() > kMaxProcesses) return past_limit(kMaxProcesses, "processes");
+  return {};
 }
 
 std::optional<std::size_t> ProcessTree::find(StreamId id, RecordedTid pid) const {
@@ -57,7 +70,8 @@ std::vector<ProcessInfo> ProcessTree::finish() && {
 }
 
 void ProcessTree::apply(Stream& stream, const item::StartProgram& start) {
-  processes_[resident(stream, start.pid)].command = command_of(start);
+  set_command(processes_[resident(stream, start.pid)],
+              start.arguments.empty() ? std::span{&start.path, 1} : std::span{start.arguments});
   stream.current = start.pid;
 }
 
@@ -85,11 +99,19 @@ void ProcessTree::apply(Stream& stream, const item::Exit& exit) {
   stream.residents.erase(exit.pid);
 }
 
+void ProcessTree::set_command(ProcessInfo& process, std::span<const std::string> words) {
+  command_memory_ -= memory_of(process.command);
+  process.command = command_memory_ < kMostCommandMemory
+                        ? cut_off(words, item::StartProgram::kMaxArgumentBytes, 1)
+                        : cut_off(words, kShortCommandBytes, sizeof(std::string));
+  command_memory_ += memory_of(process.command);
+}
+
 ProcessTree::Index ProcessTree::add_child(const Stream& stream, RecordedTid parent) {
   ProcessInfo child;
   if (const auto found = stream.residents.find(parent); found != stream.residents.end()) {
     child.parent = found->second;
-    child.command = processes_[found->second].command;
+    set_command(child, processes_[found->second].command);
   }
   processes_.push_back(std::move(child));
   return processes_.size() - 1;

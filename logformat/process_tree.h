@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/ids.h"
@@ -16,7 +17,7 @@ namespace drec::logformat {
 class ProcessTree {
  public:
   // For each item, in the log's order.
-  void follow(StreamId id, const Item& item);
+  Result<> follow(StreamId id, const Item& item);
 
   // One without threads has not shown up in its stream yet, and finish() leaves it out.
   const std::vector<ProcessInfo>& so_far() const { return processes_; }
@@ -41,10 +42,12 @@ class ProcessTree {
   void apply(Stream& stream, const item::LeaveByExec& leave);
   void apply(Stream& stream, const item::Exit& exit);
 
+  void set_command(ProcessInfo& process, std::span<const std::string> words);
   Index add_child(const Stream& stream, RecordedTid parent);
   Index resident(Stream& stream, RecordedTid pid, RecordedTid parent = {});
 
   std::vector<ProcessInfo> processes_;
+  std::size_t command_memory_ = 0;
   std::map<StreamId, Stream> streams_;  // Those that hold or expect a process.
 };
 

@@ -14,7 +14,7 @@ Result<LogInfo> read_info(const std::filesystem::path& log) {
     if (const auto* calls = std::get_if<item::Calls>(&next->item); calls && calls->fast_path) {
       info.fast_path_events += calls->count;
     }
-    tree.follow(next->stream, next->item);
+    DREC_TRY(tree.follow(next->stream, next->item));
     if (std::holds_alternative<item::Signal>(next->item)) ++info.signals;
     if (std::holds_alternative<item::Position>(next->item)) ++info.positions;
   }

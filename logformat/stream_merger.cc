@@ -30,15 +30,15 @@ Result<std::optional<StreamItem>> StreamMerger::next() {
       continue;
     }
 
-    std::vector<Item>* items = DREC_TRY(load(id));
-    if (items == nullptr) break;
-    if (stream.next_item >= items->size()) {
+    Decoded* decoded = DREC_TRY(load(id));
+    if (decoded == nullptr) break;
+    if (stream.next_item >= decoded->end()) {
+      if (decoded->ends_chunk) stream = {stream.chunks.subspan(1), 0, stream.items};
       unload(id);
-      stream = {stream.chunks.subspan(1), 0, stream.items};
       continue;
     }
 
-    Item& item = (*items)[stream.next_item];
+    Item& item = decoded->items[stream.next_item - decoded->first];
     if (const auto* after = std::get_if<item::After>(&item); after && !has_happened(*after)) {
       waiting_.emplace(after->stream, after->items, id);
       leave_current_stream();
@@ -59,12 +59,10 @@ Result<std::optional<StreamItem>> StreamMerger::next() {
 }
 
 // Null if the chunk is damaged.
-Result<std::vector<Item>*> StreamMerger::load(StreamId id) {
-  if (const auto found = decoded_.find(id); found != decoded_.end()) return &found->second.items;
-  if (decoded_weight_ > kMostDecodedWeight) {
-    decoded_.clear();
-    decoded_weight_ = 0;
-  }
+Result<StreamMerger::Decoded*> StreamMerger::load(StreamId id) {
+  if (const auto found = decoded_.find(id); found != decoded_.end()) return &found->second;
+  if (decoded_weight_ > kMostDecodedWeight) make_room();
+  ++chunks_loaded_;
   const std::span<const ChunkNumber> chunks = streams_[id].chunks;
   std::optional<std::vector<Item>> items = DREC_TRY(loader_.load(chunks));
   integrity_.note(chunks.front(), items.has_value());
@@ -73,10 +71,30 @@ Result<std::vector<Item>*> StreamMerger::load(StreamId id) {
   Decoded& decoded = decoded_[id] = {std::move(*items)};
   for (const Item& item : decoded.items) decoded.weight += weight_of(item);
   decoded_weight_ += decoded.weight;
-  return &decoded.items;
+  return &decoded;
 }
 
 void StreamMerger::unload(StreamId id) { decoded_weight_ -= decoded_.extract(id).mapped().weight; }
+
+// Each stream keeps a share. If they kept nothing, streams that take turns item by item would load
+// a whole chunk for each.
+void StreamMerger::make_room() {
+  const std::size_t share = kMostDecodedWeight / 2 / decoded_.size();
+  decoded_weight_ = 0;
+  for (auto& [id, decoded] : decoded_) {
+    Decoded kept{{}, streams_[id].next_item};
+    while (kept.end() < decoded.end()) {
+      Item& item = decoded.items[kept.end() - decoded.first];
+      if (kept.weight + weight_of(item) > share) break;
+      kept.weight += weight_of(item);
+      kept.items.push_back(std::move(item));
+    }
+    kept.ends_chunk = decoded.ends_chunk && kept.end() == decoded.end();
+    decoded_weight_ += kept.weight;
+    decoded = std::move(kept);
+  }
+  std::erase_if(decoded_, [](const auto& entry) { return entry.second.items.empty(); });
+}
 
 bool StreamMerger::has_happened(const item::After& after) const {
   const auto target = streams_.find(after.stream);

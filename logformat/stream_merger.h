@@ -19,6 +19,8 @@ class StreamMerger {
 
   Result<std::optional<StreamItem>> next();
   bool delivered_everything() const { return !current_ && ready_.empty() && waiting_.empty(); }
+  // A chunk counts each time.
+  std::uint64_t chunks_loaded() const { return chunks_loaded_; }
 
  private:
   struct Stream {
@@ -27,8 +29,19 @@ class StreamMerger {
     std::uint64_t items = 0;  // How many it has given.
   };
 
-  Result<std::vector<Item>*> load(StreamId id);
+  // A stream's next items, as far as its chunk goes and memory allows.
+  struct Decoded {
+    std::vector<Item> items;
+    std::size_t first = 0;  // The index of items[0] in the chunk.
+    bool ends_chunk = true;
+    std::size_t weight = 0;
+
+    std::size_t end() const { return first + items.size(); }
+  };
+
+  Result<Decoded*> load(StreamId id);
   void unload(StreamId id);
+  void make_room();
   bool has_happened(const item::After& after) const;
   bool is_embedded(ContentId content) const;
   void leave_current_stream();
@@ -43,13 +56,9 @@ class StreamMerger {
   std::set<std::tuple<StreamId, std::uint64_t, StreamId>> waiting_;  // For whom, for what, who.
   std::uint64_t events_ = 0;
 
-  // The chunk that each stream is at, as far as memory allows.
-  struct Decoded {
-    std::vector<Item> items;
-    std::size_t weight = 0;
-  };
   std::map<StreamId, Decoded> decoded_;
   std::size_t decoded_weight_ = 0;
+  std::uint64_t chunks_loaded_ = 0;
 };
 
 }  // namespace drec::logformat

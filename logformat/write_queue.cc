@@ -18,6 +18,8 @@ constexpr std::size_t kBehind = 2 << 20;
 constexpr std::size_t kFarBehind = 4 << 20;
 constexpr std::size_t kCapacity = 24 << 20;
 
+static_assert(kBatchWeight + item::kMaxBytes < kMaxItemBytesPerChunk);
+
 std::uint64_t allocated_size(const struct stat& status) {
   return static_cast<std::uint64_t>(std::min(status.st_size, status.st_blocks * S_BLKSIZE));
 }

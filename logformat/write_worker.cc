@@ -71,12 +71,16 @@ Result<> WriteWorker::perform(const task::WriteWarning& warning) {
 
 // An item that the reader would refuse ends the log here, where the user still hears of it.
 Result<> WriteWorker::perform(const task::WriteBatch& batch) {
-  const auto invalid = std::ranges::find_if_not(batch.items, is_valid, &QueuedItem::item);
+  Flaw flaw;
+  const auto invalid = std::ranges::find_if(batch.items, [&](const QueuedItem& queued) {
+    flaw = flaw_of(queued.item);
+    if (!flaw) flaw = processes_.follow(queued.stream, queued.item);
+    return flaw.has_value();
+  });
   DREC_TRY(dictionary_.renew(chunks_));
   DREC_TRY(write_what_fits({batch.items.begin(), invalid}, std::max(batch.effort, least_effort_)));
-  if (invalid == batch.items.end()) return {};
-  return failure("an item of kind {} is out of the log's range; please report this as a bug",
-                 invalid->item.index());
+  if (flaw) return failure("a log cannot hold {}; record a smaller run", *flaw);
+  return {};
 }
 
 Result<> WriteWorker::perform(const task::ContinueFile& next) {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "logformat/item_dictionary.h"
+#include "logformat/process_count.h"
 #include "logformat/write_queue.h"
 
 namespace drec::logformat {
@@ -29,6 +30,7 @@ class WriteWorker {
 
   WriteQueue& queue_;
   Effort least_effort_;
+  ProcessCount processes_;
   ChunkWriter chunks_;
   MessageEncoder encoder_;
   Compressor compressor_;

@@ -177,7 +177,9 @@ void CallsReplay::pass_on_buffered(ByteView buffer) const {
 void CallsReplay::pass_on(const Piece& piece) const {
   for (std::uint64_t done = 0; done < piece.range.size; done += item::kMaxBytes) {
     const Range part = piece.range.intersection({piece.range.start + done, item::kMaxBytes});
-    deliver(piece.kind, space_.host.memory().read_some(part));
+    const Bytes bytes = space_.host.memory().read_some(part);
+    deliver(piece.kind, bytes);
+    if (bytes.size() < item::kMaxBytes) return;  // The hash ended here too, whatever the size says.
   }
 }
 

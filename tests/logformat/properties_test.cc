@@ -294,7 +294,7 @@ TEST_CASE("whatever a log says of tasks, each event has an origin and the proces
     for (std::uint64_t left = below(40); left > 0; --left) {
       const StreamId stream{static_cast<std::uint32_t>(below(kStreams))};
       const Item item = any_item_about_tasks();
-      tree.follow(stream, item);
+      must(tree.follow(stream, item));
       RC_ASSERT(origins.follow(stream, item).has_value() == (count_events(item) > 0));
     }
     const std::vector<ProcessInfo> processes = std::move(tree).finish();

@@ -6,16 +6,12 @@
 
 #include "drec/log.h"
 #include "logformat/chunk_table.h"
-#include "logformat/chunk_writer.h"
-#include "logformat/message_encoder.h"
 #include "tests/logformat/sample_logs.h"
 
 namespace drec::test {
 namespace {
 
 namespace fs = std::filesystem;
-using logformat::ChunkHead;
-using logformat::ChunkKind;
 
 constexpr StreamId kStream{0};
 
@@ -156,42 +152,6 @@ TEST_CASE("more streams may wait within a chunk than the reader keeps in memory"
   CHECK(items == 3 * (kLast + 1));
   CHECK(output == 900000 * (kLast + 1));
   CHECK(must(reader->truncation()).empty());
-}
-
-TEST_CASE("a chunk with a good checksum and bad content is an error") {
-  const ScratchFolder folder;
-  logformat::MessageEncoder encoder;
-  const auto message_of = [&](const Item& item) {
-    const ByteView message = encoder.encode(std::array{&item});
-    return Bytes{message.begin(), message.end()};
-  };
-  const auto refusal_with = [&](const ChunkHead& head, const Bytes& bytes,
-                                logformat::Codec codec = {}) {
-    logformat::ChunkWriter chunks{
-        must(Descriptor::open(folder / "log", O_WRONLY | O_CREAT | O_TRUNC, 0600)), {}};
-    must(chunks.write({.kind = ChunkKind::kHeader},
-                      logformat::Payload::uncompressed(encoder.encode(kHeader))));
-    must(chunks.write(head, {codec, bytes, bytes.size()}));
-    must(chunks.close(encoder.encode(Ending{})));
-    return refusal_of(folder / "log");
-  };
-  const ChunkHead items{.kind = ChunkKind::kItems};
-  CHECK(contains(refusal_with(items, message_of(item::Calls{})), "out of range"));
-  CHECK(contains(refusal_with(items, message_of(marked_event(1))), "miscounts"));
-  CHECK(contains(refusal_with(items, noise(64)), "malformed"));
-  CHECK(contains(refusal_with(items, noise(64), logformat::Codec::kZstd), "decompress"));
-  constexpr auto kWithDictionary = logformat::Codec::kZstdWithDictionary;
-  CHECK(contains(refusal_with(items, noise(64), kWithDictionary), "lacks its dictionary"));
-  CHECK(contains(refusal_with({.kind = ChunkKind::kDictionary}, noise(64), kWithDictionary),
-                 "out of range"));
-  CHECK(contains(refusal_with({.kind = ChunkKind::kHeader}, {}), "out of order"));
-  CHECK(contains(refusal_with({.kind = ChunkKind{99}}, {}), "newer drec"));
-
-  // Past the segment table, the root pointer, the list's pointer and the list's tag.
-  constexpr std::size_t kFirstUnionTag = 32;
-  Bytes unknown = message_of(item::LeaveByExec{});
-  unknown[kFirstUnionTag] = 200;
-  CHECK(contains(refusal_with(items, unknown), "an item of an unknown kind; a newer drec"));
 }
 
 void write_two_programs(const fs::path& path) {

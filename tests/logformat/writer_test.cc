@@ -131,7 +131,7 @@ TEST_CASE("an item that the reader would refuse aborts the log just before it") 
     CHECK(!writer->finish({}));
     const WholeLog log = must(read_log(folder / "log"));
     CHECK(log.items.size() == 1);
-    CHECK(contains(log.truncation, "aborted"));
+    CHECK(contains(log.truncation, "aborted: a log cannot hold"));
   }
 }
 

@@ -103,5 +103,21 @@ TEST_CASE("one wrong bit in what a log gives the guest does not go unnoticed") {
   CHECK(divergence_of(altered(recorded, in_a_chain)).kind == "data");
 }
 
+TEST_CASE("output that a forged record claims beyond the guest's memory takes no time") {
+  const Recorded recorded = record_guest("static_glibc");
+  const auto add_endless_output = [](Item& item) {
+    auto* calls = std::get_if<item::Calls>(&item);
+    if (calls == nullptr || calls->count != 1) return false;
+    Bytes& record = calls->records;
+    RecordReader reader{record.data(), record.data() + record.size()};
+    std::array<std::uint8_t, packed::kMaxPieceHead> piece{};
+    std::uint8_t* end = packed::put_piece(piece.data(), reader.head(), PieceKind::kStdout,
+                                          {GuestAddress{std::uint64_t{1} << 62}, INT64_MAX});
+    record.insert(record.begin() + (reader.position() - record.data()), piece.data(), end);
+    return true;
+  };
+  CHECK(replay_log(altered(recorded, add_endless_output)).output == recorded.output);
+}
+
 }  // namespace
 }  // namespace drec::test

@@ -42,14 +42,14 @@ void note_crash_signal(ProcessHistory& process, const item::Signal& signal, std:
 
 class Surveyor {
  public:
-  void follow(const StreamItem& next) {
+  Result<> follow(const StreamItem& next) {
     Stream& stream = streams_[next.stream];
     // The tree forgets a process that leaves, and learns of one that comes, by this very item.
     if (const auto* exit = std::get_if<item::Exit>(&next.item)) leave(next.stream, exit->pid, 1);
     if (const auto* exec = std::get_if<item::LeaveByExec>(&next.item)) {
       leave(next.stream, exec->pid, 0);
     }
-    tree_.follow(next.stream, next.item);
+    DREC_TRY(tree_.follow(next.stream, next.item));
     adopt_new_processes();
     if (const auto* program = std::get_if<item::StartProgram>(&next.item)) {
       arrive(next.stream, program->pid, program->tid, /*by_exec=*/true);
@@ -66,6 +66,7 @@ class Surveyor {
     }
     ++stream.items;
     stream.events += count_events(next.item);
+    return {};
   }
 
   std::vector<ProcessHistory> finish() && {
@@ -254,7 +255,9 @@ bool ProcessHistory::was_cut_short() const {
 Result<Survey> survey_log(const std::filesystem::path& log) {
   const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
   Surveyor surveyor;
-  while (const std::optional<StreamItem> next = DREC_TRY(reader->next())) surveyor.follow(*next);
+  while (const std::optional<StreamItem> next = DREC_TRY(reader->next())) {
+    DREC_TRY(surveyor.follow(*next));
+  }
   Survey survey{std::move(surveyor).finish(), reader->ending(), DREC_TRY(reader->truncation())};
   if (!survey.processes.empty()) return survey;
   return make_error(ErrorKind::kBadLog, "the log ends before its program starts{}{}",
