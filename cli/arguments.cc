@@ -17,6 +17,8 @@ using Operands = Command::Operands;
 
 std::string_view usage_of(Operands operands) {
   switch (operands) {
+    case Operands::kNone:
+      return "";
     case Operands::kGuest:
       return "[--] COMMAND [ARG...]";
     case Operands::kInputsAndGuest:

@@ -57,6 +57,7 @@ std::vector<Option> with_campaign_options(std::vector<Option> own, CampaignOptio
   own.insert(
       own.end(),
       {{"--timeout", "T", std::move(timeout_help), store(options.timeout, parse_duration)},
+       cpu_option(options.cpu),
        {"-j", "N", "Make N runs at a time (one for each core)", store(options.jobs, parse_jobs)},
        {"-o", "DIR", "Keep logs and results here, not in a new ./drec-COMMAND.N",
         store(options.folder, parse_path)},

@@ -12,7 +12,7 @@
 
 namespace drec::cli {
 
-// `own`, and then -o, -j, --timeout and --shard. `timeout_help` names the command's default.
+// `own`, and then -o, -j, --timeout, --cpu and --shard. `timeout_help` names the command's default.
 std::vector<Option> with_campaign_options(std::vector<Option> own, CampaignOptions& options,
                                           std::string timeout_help);
 

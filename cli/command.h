@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/console.h"
+#include "cli/values.h"
 #include "drec/result.h"
 
 namespace drec::cli {
@@ -42,6 +43,7 @@ struct Arguments {
 struct Command {
   enum class Role { kStandsInForGuest, kJudges };  // Those that judge take --json.
   enum class Operands {
+    kNone,
     kGuest,
     kCompiler,
     kLog,
@@ -95,6 +97,12 @@ inline Option steady_option(bool& steady) {
           set(steady, true)};
 }
 
+inline Option cpu_option(CpuLevel& level) {
+  return {"--cpu", "native|x86-64-v2|x86-64-v3",
+          "Offer the guest only these features, so that other CPUs can replay",
+          store(level, parse_cpu_level)};
+}
+
 Command record_command();
 Command replay_command();
 Command verify_command();
@@ -110,5 +118,6 @@ Command cc_command();
 Command debug_command();
 Command compare_command();
 Command merge_command();
+Command doctor_command();
 
 }  // namespace drec::cli

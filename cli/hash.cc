@@ -153,6 +153,7 @@ Command hash_command() {
               {"--runs", "N", "Run it N times, and group the runs by hash",
                store(options.runs, parse_count)},
               steady_option(options.record.steady),
+              cpu_option(options.record.cpu),
               {"--timeout", "T", "End each run after T (500ms, 30s, 2m)",
                store(options.record.timeout, parse_duration)},
               {"--stdout", "FILE", "Write the guest's output here; otherwise it is dropped",

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/command.h"
 #include "cli/json.h"
@@ -19,6 +19,8 @@ std::string describe_log(const std::filesystem::path& log, const LogInfo& info) 
   row("log", fmt::format("{} (format {})", log.native(), info.format_version));
   row("command", describe_command(info.command));
   row("directory", info.directory);
+  row("cpu", fmt::format("{} ({})", info.cpu.model, info.cpu.level));
+  row("needs", fmt::format("{}", fmt::join(info.cpu.features, " ")));
   row("ending", info.ending ? describe_ending(*info.ending) : "unknown");
   row("events", fmt::format("{} ({} on the fast path)", info.events, info.fast_path_events));
   row("processes", std::to_string(info.processes));

@@ -141,21 +141,24 @@ void append_ascii_string(std::string& lines, std::string_view printable_ascii) {
 std::string json_line(const Error& error) { return to_line({{"error", error.message}}); }
 
 std::string json_line(const std::filesystem::path& log, const LogInfo& info) {
-  return to_line({{"log", log.native()},
-                  {"format_version", info.format_version},
-                  {"command", info.command},
-                  {"directory", info.directory},
-                  {"exit_status", exit_status_of(info.ending)},
-                  {"truncation", null_if_empty(info.truncation)},
-                  {"events", info.events},
-                  {"fast_path_events", info.fast_path_events},
-                  {"processes", info.processes},
-                  {"threads", info.threads},
-                  {"signals", info.signals},
-                  {"positions", info.positions},
-                  {"bytes", {{"events", info.event_bytes}, {"files", info.file_bytes}}},
-                  {"warnings", info.warnings},
-                  {"process_tree", json_of(info.process_tree)}});
+  return to_line(
+      {{"log", log.native()},
+       {"format_version", info.format_version},
+       {"command", info.command},
+       {"directory", info.directory},
+       {"cpu",
+        {{"model", info.cpu.model}, {"level", info.cpu.level}, {"features", info.cpu.features}}},
+       {"exit_status", exit_status_of(info.ending)},
+       {"truncation", null_if_empty(info.truncation)},
+       {"events", info.events},
+       {"fast_path_events", info.fast_path_events},
+       {"processes", info.processes},
+       {"threads", info.threads},
+       {"signals", info.signals},
+       {"positions", info.positions},
+       {"bytes", {{"events", info.event_bytes}, {"files", info.file_bytes}}},
+       {"warnings", info.warnings},
+       {"process_tree", json_of(info.process_tree)}});
 }
 
 std::string json_line(const std::filesystem::path& log, const Replay& replayed) {
@@ -222,6 +225,19 @@ std::string json_line(const Audit& audit) {
        {"plain_programs", audit.plain_programs},
        {"unsteady", audit.unsteady},
        {"first_difference", audit.first_difference ? json_of(*audit.first_difference) : Json()}});
+}
+
+std::string json_line(const Checkup& checkup) {
+  Json checks = Json::array();
+  for (const Check& check : checkup.checks) {
+    checks.push_back({{"name", check.name},
+                      {"ok", check.ok},
+                      {"required", check.required},
+                      {"finding", check.finding},
+                      {"effect", check.effect},
+                      {"remedy", null_if_empty(check.remedy)}});
+  }
+  return to_line({{"works", checkup.works}, {"checks", checks}});
 }
 
 // Written directly: a log holds millions of events, and a Json object allocates for each key.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "drec/diff.h"
+#include "drec/doctor.h"
 #include "drec/hash.h"
 #include "drec/log.h"
 #include "drec/replay.h"
@@ -19,6 +20,7 @@ std::string json_line(const std::filesystem::path& log, const Replay& replayed);
 std::string json_line(const std::filesystem::path& log, const Report& report);
 std::string json_line(const Diff& compared);
 std::string json_line(const Audit& audit);
+std::string json_line(const Checkup& checkup);
 void append_json_line(std::string& lines, const Event& event);
 
 }  // namespace drec::cli

@@ -22,9 +22,10 @@ namespace {
 using Words = std::span<const std::string>;
 
 std::vector<Command> all_commands() {
-  return {record_command(),  replay_command(), verify_command(),  info_command(),  dump_command(),
-          report_command(),  debug_command(),  diff_command(),    hash_command(),  hunt_command(),
-          explore_command(), triage_command(), compare_command(), merge_command(), cc_command()};
+  return {record_command(),  replay_command(), verify_command(),  info_command(),
+          dump_command(),    report_command(), debug_command(),   diff_command(),
+          hash_command(),    hunt_command(),   explore_command(), triage_command(),
+          compare_command(), merge_command(),  cc_command(),      doctor_command()};
 }
 
 std::string overview(std::span<const Command> commands) {

@@ -180,6 +180,7 @@ Command record_command() {
                store(options.inject, parse_faults)},
               {"--seed", "N", "Make the choices of --chaos and --inject by this number",
                store(options.seed, parse_seed)},
+              cpu_option(options.cpu),
               no_fast_path_option(options.fast_path),
               {"--drop-env", "NAME", "Remove a variable from the guest; may be repeated",
                [&options](const std::string& name) { return drop_variable(name, options); },

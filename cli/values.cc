@@ -143,6 +143,13 @@ Result<std::uint64_t> parse_seed(std::string_view text) {
   return *seed;
 }
 
+Result<CpuLevel> parse_cpu_level(std::string_view text) {
+  if (text == "native") return CpuLevel::kNative;
+  if (text == "x86-64-v2") return CpuLevel::kX86V2;
+  if (text == "x86-64-v3") return CpuLevel::kX86V3;
+  return bad_value(text, "native, x86-64-v2 or x86-64-v3");
+}
+
 Result<Faults> parse_faults(std::string_view text) {
   Faults faults;
   const std::map<std::string_view, bool*> kinds{{"eintr", &faults.eintr},

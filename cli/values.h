@@ -29,6 +29,7 @@ Result<unsigned> parse_jobs(std::string_view text);
 Result<Shard> parse_shard(std::string_view text);  // "2/3"
 Result<std::uint64_t> parse_seed(std::string_view text);
 Result<Faults> parse_faults(std::string_view text);  // "eintr,alloc"
+Result<CpuLevel> parse_cpu_level(std::string_view text);
 Result<unsigned> parse_depth(std::string_view text);
 Result<std::vector<int>> parse_exit_statuses(std::string_view text);  // "1,2"
 Result<int> parse_pid(std::string_view text);

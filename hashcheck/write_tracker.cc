@@ -8,6 +8,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/kernel_features.h"
 #include "hashcheck/pagemap_scan.h"
 
 namespace drec {
@@ -31,7 +32,7 @@ bool quick_scan_is_sound() {
 WriteTracker::WriteTracker(Descriptor userfaultfd, Descriptor pagemap)
     : userfaultfd_(std::move(userfaultfd)),
       pagemap_(std::move(pagemap)),
-      has_quick_scan_(quick_scan_is_sound()) {}
+      has_quick_scan_(may_use(KernelFeature::kQuickScan) && quick_scan_is_sound()) {}
 
 std::optional<WriteTracker> WriteTracker::adopt(Descriptor userfaultfd, LiveTid task) {
   constexpr std::uint64_t kFeatures = kProtectsUnpopulated | kProtectsAsynchronously;

@@ -35,9 +35,10 @@ std::string describe(const item::Instruction& instruction) {
                        instruction.leaf, instruction.subleaf, instruction.eax, instruction.ebx,
                        instruction.ecx, instruction.edx);
   }
-  const std::uint64_t ticks = std::uint64_t{instruction.edx} << 32 | instruction.eax;
-  if (instruction.kind == Kind::kRdtsc) return fmt::format("rdtsc = {}", ticks);
-  return fmt::format("rdtscp = {} {{ecx={:#x}}}", ticks, instruction.ecx);
+  const std::uint64_t value = std::uint64_t{instruction.edx} << 32 | instruction.eax;
+  if (instruction.kind == Kind::kXgetbv) return fmt::format("xgetbv = {:#x}", value);
+  if (instruction.kind == Kind::kRdtsc) return fmt::format("rdtsc = {}", value);
+  return fmt::format("rdtscp = {} {{ecx={:#x}}}", value, instruction.ecx);
 }
 
 std::string describe(const item::Signal& signal) {
@@ -61,6 +62,7 @@ Ending ending_of(const item::Exit& exit) {
 const char* instruction_name(item::Instruction::Kind kind) {
   using Kind = item::Instruction::Kind;
   if (kind == Kind::kCpuid) return "cpuid";
+  if (kind == Kind::kXgetbv) return "xgetbv";
   return kind == Kind::kRdtsc ? "rdtsc" : "rdtscp";
 }
 

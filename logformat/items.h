@@ -34,12 +34,14 @@ struct Calls {
 };
 
 struct Instruction {
-  enum class Kind : std::uint8_t { kRdtsc, kRdtscp, kCpuid };
+  enum class Kind : std::uint8_t { kRdtsc, kRdtscp, kCpuid, kXgetbv };
   Kind kind = Kind::kRdtsc;
   GuestAddress address;
   std::uint32_t leaf = 0, subleaf = 0;  // What cpuid was asked.
   std::uint32_t eax = 0, ebx = 0, ecx = 0, edx = 0;
   std::uint64_t chain = 0;
+
+  bool reads_counter() const { return kind == Kind::kRdtsc || kind == Kind::kRdtscp; }
   bool operator==(const Instruction&) const = default;
 };
 

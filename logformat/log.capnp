@@ -14,6 +14,8 @@ struct Header {
   directory @1 :Data;
   drecVersion @2 :Data;
   cpu @3 :Data;
+  cpuLevel @4 :Data;
+  cpuFeatures @5 :List(Data);
 }
 
 struct Items {
@@ -92,6 +94,7 @@ struct Instruction {
     rdtsc @0;
     rdtscp @1;
     cpuid @2;
+    xgetbv @3;
   }
   kind @0 :Kind;
   address @1 :UInt64;

@@ -19,7 +19,8 @@ constexpr bool same(Ours ours, Theirs theirs) {
 // Enumerators are converted by number, in both directions.
 static_assert(same(item::Instruction::Kind::kRdtsc, schema::Instruction::Kind::RDTSC) &&
               same(item::Instruction::Kind::kRdtscp, schema::Instruction::Kind::RDTSCP) &&
-              same(item::Instruction::Kind::kCpuid, schema::Instruction::Kind::CPUID));
+              same(item::Instruction::Kind::kCpuid, schema::Instruction::Kind::CPUID) &&
+              same(item::Instruction::Kind::kXgetbv, schema::Instruction::Kind::XGETBV));
 static_assert(same(item::Signal::Origin::kFault, schema::Signal::Origin::FAULT) &&
               same(item::Signal::Origin::kSent, schema::Signal::Origin::SENT));
 static_assert(same(Channel::kStdout, schema::Output::Channel::STANDARD_OUTPUT) &&
@@ -94,7 +95,7 @@ Item get(schema::Calls::Reader in) {
 }
 
 std::optional<Item> get(schema::Instruction::Reader in) {
-  if (in.getKind() > schema::Instruction::Kind::CPUID) return std::nullopt;
+  if (in.getKind() > schema::Instruction::Kind::XGETBV) return std::nullopt;
   return item::Instruction{static_cast<item::Instruction::Kind>(in.getKind()),
                            GuestAddress{in.getAddress()},
                            in.getLeaf(),
@@ -329,6 +330,14 @@ Result<LogHeader> decode_header(ByteView message) {
     LogHeader out{
         {}, to_text(in.getDirectory()), to_text(in.getDrecVersion()), to_text(in.getCpu())};
     for (const auto word : in.getCommand()) out.command.push_back(to_text(word));
+    out.cpu_level = to_text(in.getCpuLevel());
+    for (const auto name : in.getCpuFeatures()) {
+      if (out.cpu_features.size() == LogHeader::kMaxCpuFeatures ||
+          name.size() > LogHeader::kMaxCpuFeatureBytes) {
+        return invalid_log("its list of CPU features is too long");
+      }
+      out.cpu_features.push_back(to_text(name));
+    }
     return out;
   });
 }

@@ -321,7 +321,9 @@ ByteView MessageEncoder::build(std::size_t variable_size, Fill fill) {
 }
 
 ByteView MessageEncoder::encode(const LogHeader& header) {
-  std::size_t size = header.directory.size() + header.drec_version.size() + header.cpu.size();
+  std::size_t size = header.directory.size() + header.drec_version.size() + header.cpu.size() +
+                     header.cpu_level.size();
+  for (const std::string& name : header.cpu_features) size += name.size() + 2 * kWordSize;
   for (const std::string& word : header.command) size += word.size() + 2 * kWordSize;
   return build<schema::Header>(size, [&](schema::Header::Builder out) {
     auto command = out.initCommand(count(header.command));
@@ -329,6 +331,9 @@ ByteView MessageEncoder::encode(const LogHeader& header) {
     out.setDirectory(as_data(header.directory));
     out.setDrecVersion(as_data(header.drec_version));
     out.setCpu(as_data(header.cpu));
+    out.setCpuLevel(as_data(header.cpu_level));
+    auto features = out.initCpuFeatures(count(header.cpu_features));
+    for (unsigned i = 0; i < features.size(); ++i) features.set(i, as_data(header.cpu_features[i]));
   });
 }
 

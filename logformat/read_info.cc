@@ -21,6 +21,7 @@ Result<LogInfo> read_info(const std::filesystem::path& log) {
   info.format_version = reader->format_version();
   info.command = reader->header().command;
   info.directory = reader->header().directory;
+  info.cpu = {reader->header().cpu, reader->header().cpu_level, reader->header().cpu_features};
   info.ending = reader->ending();
   info.process_tree = std::move(tree).finish();
   info.processes = info.process_tree.size();

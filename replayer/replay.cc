@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "replayer/replayer.h"
+#include "replayer/x86_64/recorded_cpu.h"
 #include "tracer/control/supervisor_thread.h"
 
 namespace drec {
@@ -13,6 +14,7 @@ Result<Replay> replay_in_passes(const std::filesystem::path& log, const ReplayOp
     const std::unique_ptr<OutputPump> output = DREC_TRY(OutputPump::start(options.on_output));
     for (std::optional<ItemCounts> earlier_pass;; output->rewind()) {
       const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
+      DREC_TRY(check_cpu_can_replay(reader->header()));
       Replayer replayer{*reader, options, *output, observer, earlier_pass};
       if (std::optional<Replay> result = DREC_TRY(replayer.run())) return *std::move(result);
       earlier_pass = replayer.order().counts();

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "logformat/describe_event.h"
 #include "replayer/arrival.h"
+#include "tracer/control/x86_64/debug_registers.h"
 #include "tracer/control/x86_64/event_hashes.h"
 #include "tracer/control/x86_64/traps.h"
 #include "tracer/control/x86_64/xsave.h"
@@ -27,11 +28,32 @@ Comparison other_event(const ReplayedSpace& space, const Event& recorded, const 
   return Mismatch{event, "event", describe(recorded), describe(arrival, space.host.memory())};
 }
 
+// The recording could trap cpuid in generated code. Where the replay cannot, a breakpoint does.
+Result<Arrival> run_to_instruction(ReplayedSpace& space, const item::Instruction& recorded) {
+  HostProcess& host = space.host;
+  if (recorded.kind != item::Instruction::Kind::kCpuid || host.cpuid_faults() ||
+      is_cpuid_trap(host.memory(), recorded.address) ||
+      !set_hardware_breakpoint(host.task(), recorded.address)) {
+    return run_to_next_event(space);
+  }
+  for (;;) {
+    Arrival arrival = DREC_TRY(run_to_next_event(space));
+    const auto* at = std::get_if<AtFault>(&arrival);
+    if (at != nullptr && at->info.si_signo == SIGTRAP && at->info.si_code == TRAP_HWBKPT) {
+      const auto trapped = trapped_instruction(host.memory(), DREC_TRY(host.task().registers()));
+      if (!trapped) continue;  // Other code lies there as yet.
+      arrival = AtInstruction{*trapped};
+    }
+    clear_debug_registers(host.task());
+    return arrival;
+  }
+}
+
 }  // namespace
 
 Result<Comparison> replay_instruction(ReplayedSpace& space, const item::Instruction& recorded,
                                       std::uint64_t event) {
-  const Arrival arrival = DREC_TRY(run_to_next_event(space));
+  const Arrival arrival = DREC_TRY(run_to_instruction(space, recorded));
   const auto* at = std::get_if<AtInstruction>(&arrival);
   if (at == nullptr || at->trapped.event.kind != recorded.kind ||
       at->trapped.event.address != recorded.address) {

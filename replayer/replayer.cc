@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "replayer/divergence.h"
 #include "replayer/stream_replay.h"
+#include "replayer/x86_64/recorded_cpu.h"
 
 namespace drec {
 namespace {
@@ -47,6 +48,8 @@ Result<Replay> Replayer::conclude() {
     result.verdict = result.truncation.empty() ? Verdict::kFaithful : Verdict::kTruncated;
   } else {
     result.divergence = DREC_TRY(find_first(std::move(divergences_), log_));
+    std::optional<std::string>& cause = result.divergence->likely_cause;
+    if (!cause) cause = blame_other_cpu(log_.header());
     result.events = result.divergence->event - 1;
     result.verdict = Verdict::kDiverged;
   }

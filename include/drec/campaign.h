@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "drec/cpu.h"
+
 namespace drec {
 
 /// One of `count` equal parts of the work, counted from 1.
@@ -36,6 +38,7 @@ struct CampaignOptions {
   std::optional<std::chrono::nanoseconds> timeout{};
   /// As in RecordOptions.
   std::optional<std::vector<std::string>> environment{};
+  CpuLevel cpu = CpuLevel::kNative;
   bool may_handle_sigsegv = false;
   /// Ends the runs that are under way. The result then holds the work that was finished.
   std::stop_token stop{};

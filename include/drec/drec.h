@@ -5,8 +5,10 @@
 
 #include "drec/campaign.h"
 #include "drec/compare.h"
+#include "drec/cpu.h"
 #include "drec/debug.h"
 #include "drec/diff.h"
+#include "drec/doctor.h"
 #include "drec/ending.h"
 #include "drec/explore.h"
 #include "drec/hash.h"

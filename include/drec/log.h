@@ -26,10 +26,19 @@ struct ProcessInfo {
   std::uint64_t threads = 0;     ///< All that it ever had, the first included.
 };
 
+/// The CPU that recorded.
+struct CpuInfo {
+  std::string model;
+  std::string level;  ///< As `--cpu` takes it, such as "native".
+  /// Those that the guest was offered and a replay needs, named as in /proc/cpuinfo.
+  std::vector<std::string> features;
+};
+
 struct LogInfo {
   int format_version = 0;
   std::vector<std::string> command;
-  std::string directory;         ///< Where the guest started.
+  std::string directory;  ///< Where the guest started.
+  CpuInfo cpu;
   std::optional<Ending> ending;  ///< Absent if the log has lost its end.
   std::string truncation;        ///< Empty, or why the log ends before the guest did.
   std::uint64_t events = 0;

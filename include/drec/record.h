@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "drec/cpu.h"
 #include "drec/ending.h"
 #include "drec/result.h"
 
@@ -47,6 +48,8 @@ struct RecordOptions {
   std::optional<std::chrono::nanoseconds> linger = std::chrono::seconds{5};
   /// The log never grows past this many bytes; the recording is aborted instead.
   std::optional<std::uint64_t> max_size{};
+  /// Below kNative, the guest is offered fewer features, and more machines can replay the log.
+  CpuLevel cpu = CpuLevel::kNative;
   /// When false, every call stops in the supervisor and no call site is patched.
   bool fast_path = true;
   /// Removes noise, so that runs of a command are alike: see docs/steady.md. The guest's random

@@ -13,8 +13,9 @@ enum class ErrorKind {
   kFailed,           ///< The system refused something that drec needs.
   kInvalidArgument,  ///< The options make no sense.
   kCommandNotFound,
-  kNotExecutable,  ///< Includes 32-bit and foreign programs.
-  kBadLog,         ///< Not a log, of a newer format, or damaged beyond use.
+  kNotExecutable,   ///< Includes 32-bit and foreign programs.
+  kBadLog,          ///< Not a log, of a newer format, or damaged beyond use.
+  kUnsupportedCpu,  ///< This CPU lacks a feature of the log, or of the level to record for.
 };
 
 struct Error {

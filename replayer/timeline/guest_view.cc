@@ -20,7 +20,7 @@ std::size_t GuestView::read_from(const RemoteMemory& memory, GuestAddress addres
   if (is_drec_memory({address, 1})) return 0;
   out = out.first(memory.read_some(address, out));
   playhead_.patches().hide_jumps(address, out);
-  playhead_.patches().hide_cpuid_traps(address, out);
+  playhead_.patches().hide_traps(address, out);
   return out.size();
 }
 

@@ -8,6 +8,7 @@
 #include "replayer/timeline/guest_view.h"
 #include "replayer/timeline/reverse.h"
 #include "replayer/timeline/x86_64/excursion.h"
+#include "replayer/x86_64/recorded_cpu.h"
 
 namespace drec {
 namespace {
@@ -206,6 +207,7 @@ Timeline::~Timeline() = default;
 Result<std::unique_ptr<Timeline>> Timeline::open(const std::filesystem::path& log,
                                                  TimelineOptions options) {
   std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
+  DREC_TRY(check_cpu_can_replay(reader->header()));
   Route route = DREC_TRY(Route::find(*reader, options.pid));
   auto parts = std::make_unique<Parts>(std::move(options), std::move(reader), std::move(route));
   DREC_TRY(parts->start());

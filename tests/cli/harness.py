@@ -16,6 +16,7 @@ from pathlib import Path
 
 DREC = os.environ["DREC"]
 PROGRAMS = Path(os.environ["DREC_TEST_PROGRAMS"])
+GUESTS = PROGRAMS.parent / "replay/guests"  # Built from tests/guests.
 TIME_LIMIT_S = 60
 LOG = "test.drec"
 LIBC = ctypes.CDLL(None, use_errno=True)
@@ -39,6 +40,11 @@ def reporter(*numbers, busy=False):
 def after(setting):
     """A wrapper that makes a shell setting, such as a ulimit, and then becomes drec."""
     return ["bash", "-c", f'{setting} && exec "$@"', "bash"]
+
+
+def restricted(*rules):
+    """A wrapper that takes rights away: see programs/restricted.c."""
+    return [PROGRAMS / "restricted", *rules, "--"]
 
 
 def guest_part(stderr):

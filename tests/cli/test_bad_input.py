@@ -6,7 +6,7 @@ import signal
 import struct
 import time
 
-from harness import (LOG, PROGRAMS, DrecTest, after, python, read_until, shell, state_of,
+from harness import (LOG, DrecTest, after, python, read_until, restricted, shell, state_of,
                      wait_until)
 
 ENDLESS_NOISE = shell("echo started; exec dd if=/dev/urandom of=/dev/null bs=64k")
@@ -161,8 +161,8 @@ class BadCommand(DrecTest):
                 self.assert_never_starts(self.program(elf32(machine)), 126, "x86-64")
 
     def test_ptrace_forbidden(self):
-        forbid = [PROGRAMS / "forbid_ptrace"]
-        self.assert_never_starts("true", 125, "allow ptrace", wrapper=forbid)
+        forbid = restricted("ptrace")
+        self.assert_never_starts("true", 125, "allow ptrace.*drec doctor", wrapper=forbid)
         self.record(["true"])
         self.assert_says(self.drec("verify", LOG, wrapper=forbid, status=2), "ptrace")
         self.assert_says(self.drec("replay", LOG, wrapper=forbid, status=125), "ptrace")

@@ -12,7 +12,8 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import LOG, PROGRAMS, DrecTest, python, read_until, shell, state_of, wait_until
+from harness import (LOG, PROGRAMS, DrecTest, python, read_until, restricted, shell, state_of,
+                     wait_until)
 
 LAYOUT = "addresses are random"
 IDS = "the guest asked for process or thread ids"
@@ -84,8 +85,8 @@ class Sources(SteadyTest):
 
     @needs_random_layout
     def test_a_refused_layout_is_reported_and_the_rest_is_fixed(self):
-        runs = [self.steadily([PROGRAMS / "print_noise"],
-                              wrapper=[PROGRAMS / "forbid_fixed_layout"]) for _ in range(3)]
+        runs = [self.steadily([PROGRAMS / "print_noise"], wrapper=restricted("fixed-layout"))
+                for _ in range(3)]
         self.assertEqual({name.partition("_")[0] for name in self.varying_in(runs)}, {"address"})
         self.assertRegex("\n".join(noise_in(runs[0])), f"^{LAYOUT}[^\n]*$")
 

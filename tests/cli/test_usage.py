@@ -8,7 +8,7 @@ from harness import LOG, DrecTest
 
 USAGE_STATUS = {"record": 125, "replay": 125, "verify": 2, "info": 2, "dump": 2, "diff": 2,
                 "hash": 2, "explore": 2, "cc": 125, "report": 2, "debug": 125,
-                "triage": 2, "compare": 2, "merge": 2}
+                "triage": 2, "compare": 2, "merge": 2, "doctor": 2}
 
 
 class Usage(DrecTest):

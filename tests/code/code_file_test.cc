@@ -31,6 +31,7 @@ TEST_CASE("real instructions are found, and not data or operands with the same b
     Analysed fixture{fixture_path(name)};
     const CodeFile::Findings findings = fixture.code.scan(0, kWholeFile);
     CHECK(findings.cpuid == labels("real_cpuid"));
+    CHECK(findings.xgetbv == labels("real_xgetbv"));
     CHECK(findings.resolver_restores == labels("real_restore"));
     CHECK(fixture.code.find_unrecordable(0, kWholeFile) == labels("real_unrecordable"));
   }

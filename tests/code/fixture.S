@@ -112,6 +112,9 @@ real_unrecordable_xbegin:
   xor %eax, %eax
 real_cpuid_far:
   cpuid
+  mov $0xd0010f, %eax
+real_xgetbv:
+  xgetbv
   ret
 end unrecordable
 

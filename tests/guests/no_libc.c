@@ -2,22 +2,13 @@
 //       tests/replay/version_1.bin is one such log.
 // build: cc -O2 -static -nostdlib -fno-stack-protector -Wl,--build-id=none
 // exit: 132
-#include <asm/signal.h>
-#include <asm/unistd.h>
 #include <linux/sched.h>
+
+#include "bare.h"
 
 static char text[] = "................................\n";
 static unsigned long sum;
 static volatile int thread_runs = 1;
-
-static long call(long number, long a, long b, long c, long d) {
-  register long r10 __asm__("r10") = d;
-  __asm__ volatile("syscall"
-                   : "+a"(number)
-                   : "D"(a), "S"(b), "d"(c), "r"(r10)
-                   : "rcx", "r11", "memory");
-  return number;
-}
 
 __attribute__((noinline)) static void draw(char* digit) {
   call(__NR_getrandom, (long)digit, 1, 0, 0);
@@ -25,9 +16,6 @@ __attribute__((noinline)) static void draw(char* digit) {
 }
 
 static void on_trap(int signal) { sum += signal; }
-
-void restore(void);
-__asm__("restore: mov $15, %eax; syscall");
 
 // The thread only exits, so it needs no stack. Its maker must be preempted for that.
 static void spin_until_thread_ends(void) {
@@ -48,14 +36,11 @@ static void run_again_in_child(void) {
   call(__NR_wait4, -1, 0, 0, 0);
 }
 
-__asm__(".globl _start; _start: mov (%rsp), %edi; call run");
-
-void run(int word_count) {
-  if (word_count > 1) call(__NR_exit_group, call(__NR_write, 1, (long)"child\n", 6, 0), 0, 0, 0);
+int run(int word_count) {
+  if (word_count > 1) return (int)call(__NR_write, 1, (long)"child\n", 6, 0);
   run_again_in_child();
   spin_until_thread_ends();
-  const struct sigaction action = {on_trap, SA_RESTORER, restore, 0};
-  call(__NR_rt_sigaction, SIGTRAP, (long)&action, 0, 8);
+  handle(SIGTRAP, on_trap, 0);
   for (int i = 0; i < 32; i++) draw(text + i);
   sum = __builtin_ia32_rdtsc();
   __asm__ volatile("int3" ::: "memory");

@@ -61,7 +61,7 @@ Item any_item() {
       return item::Calls{static_cast<std::uint32_t>(1 + below(9)), any_flag(), any_word(),
                          noise(9 + below(99)), any_flag()};
     case 1:
-      return item::Instruction{static_cast<item::Instruction::Kind>(below(3)),
+      return item::Instruction{static_cast<item::Instruction::Kind>(below(4)),
                                any_address(),
                                any_half(),
                                any_half(),

@@ -10,6 +10,7 @@
 #include <bit>
 
 #include "base/error.h"
+#include "base/kernel_features.h"
 
 namespace drec {
 namespace {
@@ -45,6 +46,7 @@ struct SchedulingAttributes {
 // A thread that wakes waits milliseconds for a computing guest to leave its core, unless it has
 // asked for shorter slices than that (Linux 6.12). Its share of the core stays the same.
 void ask_for_short_slices() {
+  if (!may_use(KernelFeature::kShortSlices)) return;
   SchedulingAttributes attributes;
   if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
   attributes.runtime = 100'000;  // The least, in nanoseconds.

@@ -16,6 +16,7 @@
 
 #include "base/descriptor_limit.h"
 #include "base/error.h"
+#include "base/kernel_features.h"
 #include "base/text.h"
 
 namespace drec {
@@ -129,8 +130,8 @@ Result<> seize(LiveTid pid, bool follows_tree) {
       PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | (follows_tree ? kTree : 0);
   if (ptrace(PTRACE_SEIZE, raw(pid), nullptr, options) == 0) return {};
   return failure(
-      "cannot trace the guest: {}; allow ptrace (in the container's seccomp profile, and with "
-      "sysctl kernel.yama.ptrace_scope at 0 or 1), and do not run drec under another tracer",
+      "cannot trace the guest: {}; this machine must allow ptrace, and drec doctor says what "
+      "forbids it",
       std::generic_category().message(errno));
 }
 
@@ -176,6 +177,7 @@ void Child::kill() const {
 }
 
 Result<Launched> launch(const LaunchOptions& options) {
+  DREC_TRY(check_disabled_features());
   Briefing briefing{options, pointers_to(options.arguments), pointers_to(options.environment)};
   const auto stack = std::make_unique_for_overwrite<Stack>();
   // A fork would copy this process's page tables, and make all its threads fault on each page.

@@ -16,8 +16,10 @@ namespace {
 
 Descriptor open_pidfd(LiveTid task) {
   constexpr int kAnyThread = O_EXCL;  // PIDFD_THREAD of Linux 6.9. Without it, the first one only.
-  Descriptor pidfd{static_cast<int>(syscall(SYS_pidfd_open, raw(task), kAnyThread))};
-  if (pidfd) return pidfd;
+  if (may_use(KernelFeature::kThreadPidfd)) {
+    Descriptor pidfd{static_cast<int>(syscall(SYS_pidfd_open, raw(task), kAnyThread))};
+    if (pidfd) return pidfd;
+  }
   return Descriptor{static_cast<int>(syscall(SYS_pidfd_open, raw(task), 0))};
 }
 

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "tracer/control/code/x86_64/generated_code.h"
 #include "tracer/control/page_cache.h"
@@ -41,6 +43,13 @@ Result<> prepare_elf_code(StoppedGuest& guest, const FileMapping& mapping, Mappe
     sites.addresses.push_back(site);
   }
   if (!sites.addresses.empty()) space.log(std::move(sites));
+  for (const std::uint64_t offset : findings.xgetbv) {
+    const Range site{mapping.address_of(offset), kXgetbvTrap.size()};
+    if (mapping.range.intersection(site) == site &&
+        std::ranges::equal(space.memory.read_some(site), kXgetbvInstruction)) {
+      DREC_TRY(space.edit(site.start, kXgetbvTrap));
+    }
+  }
   for (const std::uint64_t offset : findings.resolver_restores) {
     DREC_TRY(space.patcher.patch_resolver(guest.stopped, mapping.address_of(offset)));
   }

@@ -25,6 +25,7 @@
 #include "tracer/record/signals/signal_delivery.h"
 #include "tracer/record/steady/beginnings.h"
 #include "tracer/record/tasks/membership.h"
+#include "tracer/record/x86_64/virtual_cpu.h"
 
 namespace drec {
 namespace {
@@ -118,7 +119,11 @@ Result<> log_mapping(StoppedGuest& guest, const MapsEntry& entry, const Register
   const bool is_stack = entry.range.contains(registers.sp());
   space.log(item::MapMemory{
       .range = entry.range, .protection = entry.protection, .grows_down = is_stack});
-  if (is_stack) space.log_memory(Range::between(registers.sp(), entry.range.end()));
+  if (is_stack) {
+    const Range used = Range::between(registers.sp(), entry.range.end());
+    DREC_TRY(limit_auxiliary_vector(space.memory, used, guest.recorder.cpu));
+    space.log_memory(used);
+  }
   if (entry.name != "[vdso]") return {};
   space.vdso = entry.range;
   // In place, so that every record of its address stays true, /proc/self/auxv too.

@@ -7,6 +7,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/x86_64/cpu_features.h"
 #include "base/x86_64/own_traps.h"
 #include "drec/drec.h"
 #include "tracer/control/launch.h"
@@ -17,7 +18,6 @@
 #include "tracer/record/find_program.h"
 #include "tracer/record/log_file.h"
 #include "tracer/record/supervisor.h"
-#include "tracer/record/x86_64/virtual_cpu.h"
 
 namespace drec {
 namespace {
@@ -36,7 +36,7 @@ Result<> check(const RecordOptions& options) {
   }
   if (options.linger && options.linger->count() < 0)
     return invalid("the time to linger is negative");
-  return {};
+  return check_cpu_has(options.cpu);
 }
 
 // The recorder finds a seed there exactly if it has choices to make.
@@ -101,7 +101,12 @@ LogHeader header_for(const RecordOptions& options) {
   const std::filesystem::path directory =
       options.directory.empty() ? std::filesystem::current_path(unknown)
                                 : std::filesystem::absolute(options.directory, unknown);
-  return {options.command, directory, std::string{version()}, cpu_brand()};
+  return {options.command,
+          directory,
+          std::string{version()},
+          cpu_brand(),
+          std::string{name_of(options.cpu)},
+          cpu_features_at(options.cpu)};
 }
 
 Result<Recording> record(const RecordOptions& options) { return record(options, {}); }

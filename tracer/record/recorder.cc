@@ -27,6 +27,7 @@ Recorder::Recorder(LogWriter& writer, const RecordOptions& options, const Record
                    LiveTid first)
     : log(writer),
       controls(asked),
+      cpu(options.cpu),
       fast_path(options.fast_path),
       on_stop(options.on_stop),
       first_process(first),

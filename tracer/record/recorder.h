@@ -57,6 +57,7 @@ struct Recorder {
 
   LogWriter& log;
   const RecordControls& controls;
+  const CpuLevel cpu;
   const bool fast_path;
   const std::function<void(int signal)> on_stop;
   const LiveTid first_process;

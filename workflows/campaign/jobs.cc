@@ -9,6 +9,7 @@
 #include "base/descriptor_limit.h"
 #include "base/error.h"
 #include "base/thread.h"
+#include "base/x86_64/cpu_features.h"
 
 namespace drec {
 namespace {
@@ -38,7 +39,7 @@ Result<> check(const CampaignOptions& options) {
   if (options.timeout && options.timeout->count() <= 0) {
     return make_error(kInvalid, "the time limit must be above zero");
   }
-  return {};
+  return check_cpu_has(options.cpu);
 }
 
 Result<> run_jobs(const CampaignOptions& options, const std::function<Result<bool>()>& work) {

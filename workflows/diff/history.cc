@@ -82,7 +82,7 @@ class HistoryWriter {
     constexpr std::uint64_t kLoaderSize = 256 << 10;
     const bool is_loaders =
         Range{stream.loader - kLoaderSize, 2 * kLoaderSize}.contains(instruction.address);
-    if (instruction.kind == item::Instruction::Kind::kCpuid || is_loaders) return;
+    if (!instruction.reads_counter() || is_loaders) return;
     strand.inputs[InputSource::kClock].push_back(
         {item.event, std::uint64_t{instruction.edx} << 32 | instruction.eax});
   }

@@ -18,6 +18,7 @@ TrialPlan plan_trial(const CampaignOptions& campaign, std::vector<std::string> c
                      .timeout = campaign.timeout,
                      .linger = std::chrono::seconds{1},
                      .max_size = kMostLogBytes,
+                     .cpu = campaign.cpu,
                      .may_handle_sigsegv = campaign.may_handle_sigsegv},
           .controls = {.detached = true, .stop = campaign.stop}};
 }

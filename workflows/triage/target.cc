@@ -14,7 +14,7 @@
 #include "tracer/record/find_program.h"
 #include "workflows/campaign/named_programs.h"
 #include "workflows/report/survey.h"
-#include "workflows/triage/native_run.h"
+#include "workflows/runs/native_run.h"
 
 namespace drec::triaging {
 namespace {
@@ -151,10 +151,12 @@ Result<Run> Target::run_in(const std::vector<std::string>& environment, const Co
   const Setup setup = DREC_TRY(set_up(input, arguments_));
   const Descriptor standard_input = DREC_TRY(Descriptor::open(setup.standard_input, O_RDONLY));
   ErrorText errors;
+  const auto keep_errors = [&](Channel channel, std::string_view bytes) {
+    if (channel == Channel::kStderr) errors.add(bytes);
+  };
   const SteadyClock::time_point start = SteadyClock::now();
-  Ending ending =
-      DREC_TRY(run_natively({program_, setup.words, environment, standard_input, timeout,
-                             campaign_->stop, std::bind_front(&ErrorText::add, &errors)}));
+  Ending ending = DREC_TRY(run_natively(
+      {program_, setup.words, environment, standard_input, timeout, campaign_->stop, keep_errors}));
   return conclude(std::move(ending), std::move(errors), SteadyClock::now() - start);
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/x86_64/cpu_features.h"
 #include "base/x86_64/own_traps.h"
 #include "base/x86_64/register_numbers.h"
 #include "replayer/timeline/guest_view.h"
@@ -86,6 +87,8 @@ Result<std::optional<Halt>> Excursion::take_event(const RunEnd& end) {
       OwnTraps::lift();
       __get_cpuid_count(results.leaf, results.subleaf, &results.eax, &results.ebx, &results.ecx,
                         &results.edx);
+    } else if (results.kind == item::Instruction::Kind::kXgetbv) {
+      results.eax = static_cast<std::uint32_t>(enabled_cpu_state());
     }
     host_.task().set_registers(after_instruction(DREC_TRY(host_.task().registers()), trapped));
     return {std::nullopt};

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "tracer/control/x86_64/instructions.h"
+#include "tracer/control/x86_64/traps.h"
 
 namespace drec {
 namespace {
@@ -17,6 +18,13 @@ auto within(Sorted& sorted, Range range) {
 bool has_any(const auto& sorted, Range range) {
   const auto [first, last] = within(sorted, range);
   return first != last;
+}
+
+void put_back(const std::map<GuestAddress, std::uint8_t>& originals, GuestAddress address,
+              MutableByteView bytes) {
+  for (auto [one, last] = within(originals, {address, bytes.size()}); one != last; ++one) {
+    bytes[one->first - address] = one->second;
+  }
 }
 
 bool is_call_stub(const item::WriteMemory& write) {
@@ -78,7 +86,11 @@ void Patches::follow_write(const item::WriteMemory& write, const RemoteMemory& m
   const GuestAddress last_part = std::exchange(last_part_, {});
   forget(range);
   if (range.size > kMaxStubSize) return;
-  if (is_call_stub(write) || is_resolver_stub(write)) {
+  if (std::ranges::equal(write.bytes, kXgetbvTrap)) {
+    for (std::size_t at = 0; at < range.size; ++at) {
+      change().xgetbv_bytes[write.address + at] = kXgetbvInstruction[at];
+    }
+  } else if (is_call_stub(write) || is_resolver_stub(write)) {
     is_for_resolver_ = !is_call_stub(write);
     change().stubs.insert(last_part_ = write.address);
   } else if (!last_part.is_null() && leads_to(write, last_part)) {
@@ -99,6 +111,7 @@ void Patches::forget(Range range) {
   };
   erase_in(&Known::originals);
   erase_in(&Known::cpuids);
+  erase_in(&Known::xgetbv_bytes);
   erase_in(&Known::resolvers);
   erase_in(&Known::stubs);
 }
@@ -109,12 +122,11 @@ Patches::Known& Patches::change() {
 }
 
 void Patches::hide_jumps(GuestAddress address, MutableByteView bytes) const {
-  for (auto [one, last] = within(known_->originals, {address, bytes.size()}); one != last; ++one) {
-    bytes[one->first - address] = one->second;
-  }
+  put_back(known_->originals, address, bytes);
 }
 
-void Patches::hide_cpuid_traps(GuestAddress address, MutableByteView bytes) const {
+void Patches::hide_traps(GuestAddress address, MutableByteView bytes) const {
+  put_back(known_->xgetbv_bytes, address, bytes);
   constexpr std::uint8_t kHalt = 0xf4, kFirstOfCpuid = 0x0f;
   for (auto [site, last] = within(known_->cpuids, {address, bytes.size()}); site != last; ++site) {
     if (bytes[*site - address] == kHalt) bytes[*site - address] = kFirstOfCpuid;

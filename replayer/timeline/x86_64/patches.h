@@ -20,7 +20,7 @@ class Patches {
 
   // `bytes` were read from `address`. They get back what the jumps to drec's stubs have replaced.
   void hide_jumps(GuestAddress address, MutableByteView bytes) const;
-  void hide_cpuid_traps(GuestAddress address, MutableByteView bytes) const;
+  void hide_traps(GuestAddress address, MutableByteView bytes) const;
 
   // Where the jumps to a resolver_stub() lie.
   std::vector<GuestAddress> resolvers_within(Range range) const;
@@ -30,6 +30,7 @@ class Patches {
   struct Known {
     std::map<GuestAddress, std::uint8_t> originals;
     std::set<GuestAddress> cpuids;
+    std::map<GuestAddress, std::uint8_t> xgetbv_bytes;
     std::set<GuestAddress> resolvers;
     std::set<GuestAddress> stubs;
   };

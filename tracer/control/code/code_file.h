@@ -25,8 +25,9 @@ class CodeFile {
   ~CodeFile();
 
   struct Findings {
-    // The opcodes of cpuid instructions.
+    // The opcodes of these instructions.
     std::vector<std::uint64_t> cpuid;
+    std::vector<std::uint64_t> xgetbv;
     // The 5-byte instructions by which glibc's lazy binding restores the vector registers. After
     // one, [rsp+0x40, rbx), rax, rcx, rdi and the flags are dead.
     std::vector<std::uint64_t> resolver_restores;

@@ -68,8 +68,10 @@ Result<bool> dispatch_calls(Injector& injector) {
   const struct {
     std::uint64_t mode, selector, start, size;
   } dispatch{PR_SYS_DISPATCH_ON, 0, gate().start.value(), gate().size};
-  if (syscall(SYS_ptrace, kSetDispatch, raw(injector.tid()), sizeof dispatch, &dispatch) == 0)
+  if (may_use(KernelFeature::kPtraceDispatch) &&
+      syscall(SYS_ptrace, kSetDispatch, raw(injector.tid()), sizeof dispatch, &dispatch) == 0) {
     return true;
+  }
   return DREC_TRY(injector.attempt(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON,
                                    gate().start, gate().size, 0)) == 0;
 }

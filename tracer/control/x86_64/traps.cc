@@ -32,6 +32,7 @@ std::optional<Kind> decode(ByteView code) {
   if (code[0] == 0x0f && code[1] == 0x31) return Kind::kRdtsc;
   if (code[0] == 0x0f && code[1] == 0x01 && code[2] == 0xf9) return Kind::kRdtscp;
   if ((code[0] == 0x0f || code[0] == kHalt) && code[1] == 0xa2) return Kind::kCpuid;
+  if (std::ranges::equal(code.first(kXgetbvTrap.size()), kXgetbvTrap)) return Kind::kXgetbv;
   return std::nullopt;
 }
 
@@ -46,6 +47,10 @@ Result<> plant_cpuid_trap(const RemoteMemory& memory, GuestAddress site) {
   return memory.write(site, bytes_of(kHalt));
 }
 
+bool is_cpuid_trap(const RemoteMemory& memory, GuestAddress site) {
+  return memory.read<std::array<std::uint8_t, 2>>(site) == std::array<std::uint8_t, 2>{kHalt, 0xa2};
+}
+
 std::optional<TrappedInstruction> trapped_instruction(const RemoteMemory& memory,
                                                       const Registers& registers) {
   std::array<std::uint8_t, 16> code{};
@@ -54,12 +59,15 @@ std::optional<TrappedInstruction> trapped_instruction(const RemoteMemory& memory
       std::find_if_not(code.begin(), code.end() - 3, is_idle_prefix) - code.begin();
   const std::optional<Kind> kind = decode(ByteView{code}.subspan(prefixes));
   if (!kind) return std::nullopt;
+  // The real instruction faults too, if it is asked for a register that does not exist.
+  if (kind == Kind::kXgetbv && static_cast<std::uint32_t>(registers.rcx) > 1) return std::nullopt;
   item::Instruction instruction{.kind = *kind, .address = registers.ip()};
   if (kind == Kind::kCpuid) {
     instruction.leaf = static_cast<std::uint32_t>(registers.rax);
     instruction.subleaf = static_cast<std::uint32_t>(registers.rcx);
   }
-  return TrappedInstruction{instruction, prefixes + (kind == Kind::kRdtscp ? 3 : 2)};
+  return TrappedInstruction{instruction,
+                            prefixes + (kind == Kind::kRdtsc || kind == Kind::kCpuid ? 2 : 3)};
 }
 
 Registers after_instruction(Registers registers, const TrappedInstruction& trapped) {
@@ -68,7 +76,8 @@ Registers after_instruction(Registers registers, const TrappedInstruction& trapp
   registers.rip += trapped.size;
   registers.rax = instruction.eax;
   registers.rdx = instruction.edx;
-  if (instruction.kind != Kind::kRdtsc) registers.rcx = instruction.ecx;
+  if (instruction.kind == Kind::kRdtscp || instruction.kind == Kind::kCpuid)
+    registers.rcx = instruction.ecx;
   if (instruction.kind == Kind::kCpuid) registers.rbx = instruction.ebx;
   return about_to_run(registers);
 }

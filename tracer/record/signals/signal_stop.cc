@@ -90,13 +90,14 @@ Result<int> handle_call_trap(StoppedGuest& guest, const Trap& trap, const Regist
 void record_instruction(StoppedGuest& guest, TrappedInstruction trapped,
                         const Registers& registers) {
   item::Instruction& instruction = trapped.event;
+  using Kind = item::Instruction::Kind;
   // These two tell the core, which must be one that the guest may run on.
-  if (instruction.kind != item::Instruction::Kind::kRdtsc &&
+  if ((instruction.kind == Kind::kRdtscp || instruction.kind == Kind::kCpuid) &&
       (guest.recorder.guests_set_affinity || guest.space.pinned_core)) {
     guest.recorder.cores.share(guest.task.tid, guest.space.domain.get());
   }
-  const bool is_made_up = guest.task.steady && instruction.kind != item::Instruction::Kind::kCpuid;
-  if (!is_made_up) execute_for_guest(instruction);
+  const bool is_made_up = guest.task.steady && instruction.reads_counter();
+  if (!is_made_up) execute_for_guest(instruction, guest.recorder.cpu);
   if (guest.task.steady) steady_instruction(guest, instruction);
   guest.space.stream.append_event(instruction, hash_instruction(instruction, registers));
   log_execution_hashes(guest.space, registers);

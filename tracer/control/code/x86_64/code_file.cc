@@ -87,10 +87,12 @@ CodeFile::Findings CodeFile::scan(std::uint64_t offset, std::uint64_t size) {
 CodeFile::Findings CodeFile::Parts::scan(CodeRange wanted) {
   Findings findings;
   const auto visit = [&](const Piece& piece, OpcodeJudge& judge) {
-    for (std::size_t at = 0; (at = find_cpuid_or_restore(piece.bytes, at)) < piece.size; ++at) {
+    for (std::size_t at = 0; (at = find_patched_opcode(piece.bytes, at)) < piece.size; ++at) {
       const std::uint64_t place = piece.offset + at;
       const ByteView code = piece.bytes.subspan(at);
       if (is_cpuid(code) && judge.is_real_cpuid(place)) findings.cpuid.push_back(place);
+      if (is_xgetbv(code) && judge.instruction_start(place) == place)
+        findings.xgetbv.push_back(place);
       // The caller overwrites all of it, and may have mapped only the part that it asked about.
       if (is_resolver_restore(code) && place + kJumpSize <= wanted.end &&
           judge.instruction_start(place) == place) {

@@ -5,7 +5,7 @@
 namespace drec {
 
 bool may_hold_cpuid(ByteView code) {
-  for (std::size_t at = 0; (at = find_cpuid_or_restore(code, at)) < code.size(); ++at) {
+  for (std::size_t at = 0; (at = find_patched_opcode(code, at)) < code.size(); ++at) {
     if (is_cpuid(code.subspan(at))) return true;
   }
   return false;

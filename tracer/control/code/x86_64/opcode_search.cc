@@ -14,6 +14,7 @@ constexpr std::uint8_t kCpuid = 0xa2;
 constexpr std::uint8_t kRestore = 0xae;
 constexpr std::uint8_t kIgnoredBits = kCpuid ^ kRestore;
 
+constexpr std::array<std::uint8_t, 3> kXgetbv = {kEscape, 0x01, 0xd0};
 constexpr std::array<std::uint8_t, 5> kXrstor = {kEscape, kRestore, 0x6c, 0x24, 0x40};
 constexpr std::array<std::uint8_t, 5> kFxrstor = {kEscape, kRestore, 0x4c, 0x24, 0x40};
 // glibc writes this in assembly, so no compiler varies it. It reads nothing of the save area, and
@@ -42,12 +43,13 @@ __m128i matches_at(const std::uint8_t* place) {
   const __m128i second = _mm_loadu_si128(reinterpret_cast<const __m128i*>(place + 1));
   return _mm_and_si128(
       _mm_cmpeq_epi8(first, repeat(kEscape)),
-      _mm_cmpeq_epi8(_mm_or_si128(second, repeat(kIgnoredBits)), repeat(kRestore)));
+      _mm_or_si128(_mm_cmpeq_epi8(_mm_or_si128(second, repeat(kIgnoredBits)), repeat(kRestore)),
+                   _mm_cmpeq_epi8(second, repeat(kXgetbv[1]))));
 }
 
 }  // namespace
 
-std::size_t find_cpuid_or_restore(ByteView code, std::size_t from) {
+std::size_t find_patched_opcode(ByteView code, std::size_t from) {
   // The escape byte is too common for memchr, and memmem takes a byte at a time.
   for (; from + 2 * sizeof(__m128i) < code.size(); from += 2 * sizeof(__m128i)) {
     const std::uint8_t* place = code.data() + from;
@@ -55,12 +57,15 @@ std::size_t find_cpuid_or_restore(ByteView code, std::size_t from) {
     if (_mm_movemask_epi8(either) != 0) break;
   }
   for (; from + 1 < code.size(); ++from) {
-    if (code[from] == kEscape && (code[from + 1] | kIgnoredBits) == kRestore) return from;
+    if (code[from] != kEscape) continue;
+    if ((code[from + 1] | kIgnoredBits) == kRestore || code[from + 1] == kXgetbv[1]) return from;
   }
   return code.size();
 }
 
 bool is_cpuid(ByteView code) { return starts_with(code, std::array{kEscape, kCpuid}); }
+
+bool is_xgetbv(ByteView code) { return starts_with(code, kXgetbv); }
 
 bool is_resolver_restore(ByteView code) {
   return (starts_with(code, kXrstor) || starts_with(code, kFxrstor)) &&

@@ -32,6 +32,7 @@ void hide_core(Instruction& cpuid) {
 
 void steady_instruction(const StoppedGuest& guest, Instruction& instruction) {
   if (instruction.kind == Instruction::Kind::kCpuid) return hide_core(instruction);
+  if (!instruction.reads_counter()) return;
   const std::int64_t cycles = look_at_clock(guest).reading(CLOCK_MONOTONIC).count();  // At 1 GHz.
   instruction.eax = static_cast<std::uint32_t>(cycles);
   instruction.edx = static_cast<std::uint32_t>(cycles >> 32);

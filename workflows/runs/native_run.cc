@@ -1,4 +1,4 @@
-#include "workflows/triage/native_run.h"
+#include "workflows/runs/native_run.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -16,7 +16,7 @@
 #include "base/steady_clock.h"
 #include "base/text.h"
 
-namespace drec::triaging {
+namespace drec {
 namespace {
 
 std::vector<char*> pointers_to(const std::vector<std::string>& words) {
@@ -121,14 +121,14 @@ Result<Ending> run_natively(const NativeRun& run) {
     const auto& [printed, complained, ended] = waits;
     for (const pollfd* pipe : {&printed, &complained}) {
       const ssize_t count = pipe->revents != 0 ? read(pipe->fd, buffer.data(), buffer.size()) : 0;
-      if (count > 0 && pipe == &complained) {
-        run.on_stderr({buffer.data(), static_cast<std::size_t>(count)});
-      }
+      if (count <= 0) continue;
+      run.on_output(pipe == &printed ? Channel::kStdout : Channel::kStderr,
+                    {buffer.data(), static_cast<std::size_t>(count)});
     }
-    if (ending && complained.revents == 0) break;
+    if (ending && printed.revents == 0 && complained.revents == 0) break;
     if (!ending && ended.revents != 0) ending = process.end();
   }
   return ending.value_or(Ending{Ending::Kind::kTimedOut});
 }
 
-}  // namespace drec::triaging
+}  // namespace drec

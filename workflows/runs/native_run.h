@@ -9,8 +9,9 @@
 
 #include "base/descriptor.h"
 #include "drec/ending.h"
+#include "drec/replay.h"
 
-namespace drec::triaging {
+namespace drec {
 
 struct NativeRun {
   const std::string& program;  // A path.
@@ -19,11 +20,11 @@ struct NativeRun {
   const Descriptor& input;
   std::chrono::nanoseconds timeout;
   std::stop_token stop;
-  std::function<void(std::string_view)> on_stderr;
+  std::function<void(Channel, std::string_view)> on_output;
 };
 
 // In a session of its own, whose process group ends with it. It dumps no core. If it is stopped, it
 // has timed out.
 Result<Ending> run_natively(const NativeRun& run);
 
-}  // namespace drec::triaging
+}  // namespace drec
