@@ -6,8 +6,8 @@
 #include "cli/cc/compiler_job.h"
 #include "cli/cc/known_compilers.h"
 #include "cli/command.h"
-#include "cli/processes.h"
-#include "cli/values.h"
+#include "cli/running/processes.h"
+#include "cli/usage/values.h"
 #include "drec/detail/instrument.h"
 
 namespace drec::cli {

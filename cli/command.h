@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "cli/console.h"
-#include "cli/values.h"
+#include "cli/printing/console.h"
+#include "cli/usage/values.h"
 #include "drec/result.h"
 
 namespace drec::cli {

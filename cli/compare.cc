@@ -6,10 +6,10 @@
 #include <charconv>
 #include <memory>
 
-#include "cli/campaign.h"
-#include "cli/comparison_result.h"
-#include "cli/shell_words.h"
-#include "cli/values.h"
+#include "cli/compare/comparison_result.h"
+#include "cli/compare/shell_words.h"
+#include "cli/running/campaign.h"
+#include "cli/usage/values.h"
 
 namespace drec::cli {
 namespace {

@@ -9,10 +9,10 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "cli/loopback.h"
-#include "cli/processes.h"
-#include "cli/progress.h"
-#include "cli/values.h"
+#include "cli/debug/loopback.h"
+#include "cli/printing/progress.h"
+#include "cli/running/processes.h"
+#include "cli/usage/values.h"
 #include "drec/detail/gdb_script.h"
 #include "drec/log.h"
 #include "drec/report.h"

@@ -5,11 +5,11 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "cli/difference_text.h"
-#include "cli/json.h"
-#include "cli/output.h"
-#include "cli/progress.h"
-#include "cli/replaying.h"
+#include "cli/diff/difference_text.h"
+#include "cli/json/json.h"
+#include "cli/printing/output.h"
+#include "cli/printing/progress.h"
+#include "cli/running/replaying.h"
 
 namespace drec::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
-#include "cli/json.h"
-#include "cli/output.h"
-#include "cli/text.h"
+#include "cli/json/json.h"
+#include "cli/printing/output.h"
+#include "cli/printing/text.h"
 
 namespace drec::cli {
 namespace {

@@ -4,11 +4,11 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "cli/json.h"
-#include "cli/output.h"
-#include "cli/replaying.h"
-#include "cli/text.h"
-#include "cli/values.h"
+#include "cli/json/json.h"
+#include "cli/printing/output.h"
+#include "cli/printing/text.h"
+#include "cli/running/replaying.h"
+#include "cli/usage/values.h"
 #include "drec/log.h"
 
 namespace drec::cli {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <memory>
 
-#include "cli/campaign.h"
-#include "cli/explore_result.h"
-#include "cli/values.h"
+#include "cli/explore/explore_result.h"
+#include "cli/running/campaign.h"
+#include "cli/usage/values.h"
 
 namespace drec::cli {
 namespace {

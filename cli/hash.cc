@@ -10,13 +10,13 @@
 #include <span>
 
 #include "cli/command.h"
-#include "cli/difference_text.h"
-#include "cli/json.h"
-#include "cli/output.h"
-#include "cli/processes.h"
-#include "cli/progress.h"
-#include "cli/text.h"
-#include "cli/values.h"
+#include "cli/diff/difference_text.h"
+#include "cli/json/json.h"
+#include "cli/printing/output.h"
+#include "cli/printing/progress.h"
+#include "cli/printing/text.h"
+#include "cli/running/processes.h"
+#include "cli/usage/values.h"
 
 namespace drec::cli {
 namespace {

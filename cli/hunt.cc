@@ -3,11 +3,11 @@
 #include <fstream>
 #include <memory>
 
-#include "cli/campaign.h"
 #include "cli/hunt/hunt_result.h"
 #include "cli/hunt/junit.h"
-#include "cli/processes.h"
-#include "cli/values.h"
+#include "cli/running/campaign.h"
+#include "cli/running/processes.h"
+#include "cli/usage/values.h"
 
 namespace drec::cli {
 namespace {

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include "cli/command.h"
-#include "cli/json.h"
-#include "cli/output.h"
-#include "cli/process_tree.h"
-#include "cli/replaying.h"
-#include "cli/text.h"
+#include "cli/info/process_tree.h"
+#include "cli/json/json.h"
+#include "cli/printing/output.h"
+#include "cli/printing/text.h"
+#include "cli/running/replaying.h"
 #include "drec/log.h"
 
 namespace drec::cli {

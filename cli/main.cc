@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "cli/arguments.h"
 #include "cli/cc/assembler_step.h"
 #include "cli/command.h"
-#include "cli/console.h"
-#include "cli/json.h"
-#include "cli/newest_log.h"
-#include "cli/output.h"
+#include "cli/json/json.h"
+#include "cli/printing/console.h"
+#include "cli/printing/output.h"
+#include "cli/usage/arguments.h"
+#include "cli/usage/newest_log.h"
 #include "drec/drec.h"
 
 namespace drec::cli {

@@ -3,12 +3,12 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "cli/comparison_result.h"
-#include "cli/explore_result.h"
+#include "cli/compare/comparison_result.h"
+#include "cli/explore/explore_result.h"
 #include "cli/hunt/hunt_result.h"
-#include "cli/progress.h"
-#include "cli/triage_result.h"
-#include "cli/values.h"
+#include "cli/printing/progress.h"
+#include "cli/triage/triage_result.h"
+#include "cli/usage/values.h"
 
 namespace drec::cli {
 namespace {

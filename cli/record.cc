@@ -10,10 +10,10 @@
 #include <utility>
 
 #include "cli/command.h"
-#include "cli/replaying.h"
-#include "cli/signal_relay.h"
-#include "cli/text.h"
-#include "cli/values.h"
+#include "cli/printing/text.h"
+#include "cli/record/signal_relay.h"
+#include "cli/running/replaying.h"
+#include "cli/usage/values.h"
 
 namespace drec::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "cli/replaying.h"
+#include "cli/running/replaying.h"
 
 namespace drec::cli {
 namespace {

@@ -4,13 +4,13 @@
 
 #include <fmt/core.h>
 #include "cli/command.h"
-#include "cli/debug_folders.h"
-#include "cli/json.h"
-#include "cli/output.h"
-#include "cli/progress.h"
-#include "cli/replaying.h"
-#include "cli/report_text.h"
-#include "cli/values.h"
+#include "cli/json/json.h"
+#include "cli/printing/output.h"
+#include "cli/printing/progress.h"
+#include "cli/report/report_text.h"
+#include "cli/running/replaying.h"
+#include "cli/usage/debug_folders.h"
+#include "cli/usage/values.h"
 
 namespace drec::cli {
 namespace {

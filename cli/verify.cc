@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "cli/json.h"
-#include "cli/output.h"
-#include "cli/replaying.h"
-#include "cli/text.h"
+#include "cli/json/json.h"
+#include "cli/printing/output.h"
+#include "cli/printing/text.h"
+#include "cli/running/replaying.h"
 #include "drec/replay.h"
 
 namespace drec::cli {

@@ -9,7 +9,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "cli/processes.h"
+#include "cli/running/processes.h"
 
 namespace drec::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <sstream>
 
-#include "cli/processes.h"
+#include "cli/running/processes.h"
 
 namespace drec::cli {
 namespace {

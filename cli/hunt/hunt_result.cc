@@ -4,8 +4,8 @@
 
 #include "cli/command.h"
 #include "cli/hunt/hunt_text.h"
-#include "cli/json_parts.h"
-#include "cli/output.h"
+#include "cli/json/json_parts.h"
+#include "cli/printing/output.h"
 
 namespace drec::cli {
 namespace {

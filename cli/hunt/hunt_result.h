@@ -1,7 +1,7 @@
 // What drec hunt prints, and drec merge for its shards.
 #pragma once
 
-#include "cli/console.h"
+#include "cli/printing/console.h"
 #include "drec/hunt.h"
 
 namespace drec::cli {

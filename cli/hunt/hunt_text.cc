@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "cli/text.h"
+#include "cli/printing/text.h"
 
 namespace drec::cli {
 namespace {

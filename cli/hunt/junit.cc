@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/hunt/hunt_text.h"
-#include "cli/text.h"
+#include "cli/printing/text.h"
 
 namespace drec::cli {
 namespace {

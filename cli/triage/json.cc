@@ -1,4 +1,4 @@
-#include "cli/json_path.h"
+#include "cli/json/json_path.h"
 #include "cli/triage/forms.h"
 
 namespace drec::cli {

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "cli/text.h"
+#include "cli/printing/text.h"
 #include "cli/triage/forms.h"
 
 namespace drec::cli {

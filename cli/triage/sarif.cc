@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "cli/json_parts.h"
-#include "cli/text.h"
+#include "cli/json/json_parts.h"
+#include "cli/printing/text.h"
 #include "cli/triage/forms.h"
 #include "drec/drec.h"
 

@@ -1,4 +1,4 @@
-#include "cli/text.h"
+#include "cli/printing/text.h"
 
 #include <fmt/core.h>
 
