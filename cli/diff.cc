@@ -14,9 +14,9 @@
 namespace drec::cli {
 namespace {
 
-Result<Diff> compare(bool exact, const Arguments& arguments, Console& console) {
+Result<Diff> compare(bool strict, const Arguments& arguments, Console& console) {
   const Progress progress{"comparing", console};
-  return diff(arguments.log, arguments.other_log, {.exact = exact, .may_handle_sigsegv = true});
+  return diff(arguments.log, arguments.other_log, {.strict = strict, .may_handle_sigsegv = true});
 }
 
 std::string describe(const Diff& compared, const Arguments& arguments) {
@@ -25,8 +25,8 @@ std::string describe(const Diff& compared, const Arguments& arguments) {
                              arguments.other_log.native());
 }
 
-Result<int> run(bool exact, const Arguments& arguments, Console& console) {
-  const Result<Diff> compared = compare(exact, arguments, console);
+Result<int> run(bool strict, const Arguments& arguments, Console& console) {
+  const Result<Diff> compared = compare(strict, arguments, console);
   if (!compared) return compared.error();
   if (!compared->truncation.empty()) warn_of_truncation(compared->truncation, console);
   const Result<> printed =
@@ -35,7 +35,7 @@ Result<int> run(bool exact, const Arguments& arguments, Console& console) {
   if (!compared->first_difference && compared->forgiven > 0) {
     console.note(
         fmt::format("calls that differ only in what looks like pids, addresses, times or temporary "
-                    "names: {}; --exact shows the first",
+                    "names: {}; --strict shows the first",
                     compared->forgiven));
   }
   return compared->first_difference ? kStatusFound : 0;
@@ -44,16 +44,16 @@ Result<int> run(bool exact, const Arguments& arguments, Console& console) {
 }  // namespace
 
 Command diff_command() {
-  const auto exact = std::make_shared<bool>();
+  const auto strict = std::make_shared<bool>();
   return {
       .name = "diff",
       .summary = "Show the first difference that matters between two recordings",
       .example = "drec diff passed.drec failed.drec",
       .operands = Command::Operands::kTwoLogs,
-      .options = {{"--exact", "", "Forgive no pid, address or time in paths and output",
-                   set(*exact, true)}},
-      .run = [exact](const Arguments& arguments,
-                     Console& console) { return run(*exact, arguments, console); },
+      .options = {{"--strict", "", "Forgive no pid, address or time in paths and output",
+                   set(*strict, true)}},
+      .run = [strict](const Arguments& arguments,
+                      Console& console) { return run(*strict, arguments, console); },
   };
 }
 

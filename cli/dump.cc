@@ -39,20 +39,19 @@ Result<int> run(const EventFilter& filter, const Arguments& arguments, Console& 
   std::string lines;
   Result<> printed;
   bool has_events = false;
-  const Result<std::string> truncation =
-      read_events(arguments.log, filter, [&](const Event& event) {
-        has_events = true;
-        append_line(lines, event);
-        if (lines.size() < kBytesPerWrite) return true;
-        printed = print(lines);
-        lines.clear();
-        return static_cast<bool>(printed);
-      });
+  const Result<EventsRead> read = read_events(arguments.log, filter, [&](const Event& event) {
+    has_events = true;
+    append_line(lines, event);
+    if (lines.size() < kBytesPerWrite) return true;
+    printed = print(lines);
+    lines.clear();
+    return static_cast<bool>(printed);
+  });
   if (printed) printed = print(lines);
 
   if (!printed) return printed.error();
-  if (!truncation) return truncation.error();
-  if (!truncation->empty()) warn_of_truncation(*truncation, console);
+  if (!read) return read.error();
+  if (!read->truncation.empty()) warn_of_truncation(read->truncation, console);
   if (filter.pid && !has_events) {
     if (const Result<> known = require_process(arguments.log, *filter.pid); !known)
       return known.error();

@@ -59,7 +59,7 @@ class GuestOutput {
   std::string complaint_;
 };
 
-Result<Audit> audit_with_progress(HashOptions options, GuestOutput& output, Console& console) {
+Result<HashResult> audit_with_progress(HashOptions options, GuestOutput& output, Console& console) {
   Progress progress{"hashing", console, "run"};
   std::set<std::string> warnings;
   options.record.may_handle_sigsegv = true;
@@ -72,7 +72,7 @@ Result<Audit> audit_with_progress(HashOptions options, GuestOutput& output, Cons
   return hash(options);
 }
 
-void say_what_is_hashed(const Audit& audit, Console& console) {
+void say_what_is_hashed(const HashResult& audit, Console& console) {
   constexpr std::size_t kMostNamed = 3;
   const std::vector<std::string>& plain = audit.plain_programs;
   if (plain.empty()) return;
@@ -85,7 +85,7 @@ void say_what_is_hashed(const Audit& audit, Console& console) {
       "not built with drec cc, so hashed by the kinds of events and the output: {}", names));
 }
 
-void comment_on(const Audit& audit, const Settings& settings, const GuestOutput& output,
+void comment_on(const HashResult& audit, const Settings& settings, const GuestOutput& output,
                 Console& console) {
   say_what_is_hashed(audit, console);
   console.report_unsteady(audit.unsteady);
@@ -106,7 +106,7 @@ void comment_on(const Audit& audit, const Settings& settings, const GuestOutput&
   if (!first.log.empty()) console.suggest("replay", first.log);
 }
 
-std::string describe(const Audit& audit, std::uint64_t runs) {
+std::string describe(const HashResult& audit, std::uint64_t runs) {
   constexpr std::size_t kMostListed = 20;
   const std::vector<HashGroup>& groups = audit.groups;
   if (groups.size() == 1) return groups.front().hash + '\n';
@@ -127,7 +127,7 @@ Result<int> run(Settings settings, const Arguments& arguments, Console& console)
   GuestOutput output;
   if (!settings.stdout_file.empty() && !output.open(settings.stdout_file))
     return failed_to(writing);
-  const Result<Audit> audit = audit_with_progress(settings.options, output, console);
+  const Result<HashResult> audit = audit_with_progress(settings.options, output, console);
   if (!audit) return audit.error();
   if (!output.flush()) return failed_to(writing);
 
@@ -158,7 +158,7 @@ Command hash_command() {
                store(options.record.timeout, parse_duration)},
               {"--stdout", "FILE", "Write the guest's output here; otherwise it is dropped",
                store(settings->stdout_file, parse_path)},
-              {"-o", "DIR", "Keep one log for each hash here", store(options.keep_in, parse_path)},
+              {"-o", "DIR", "Keep one log for each hash here", store(options.folder, parse_path)},
           },
       .run = [settings](const Arguments& arguments,
                         Console& console) { return run(*settings, arguments, console); },

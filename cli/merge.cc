@@ -25,10 +25,9 @@ Result<int> run(MergeOptions options, const Arguments& arguments, Console& conso
   const auto show = [&](const auto& result) {
     return show_result(result.value(), arguments.json, console);
   };
-  const auto& [compared, explored, hunted, triaged] = *merged;
-  if (compared) return show(compared);
-  if (explored) return show(explored);
-  return hunted ? show(hunted) : show(triaged);
+  if (merged->compare) return show(merged->compare);
+  if (merged->explore) return show(merged->explore);
+  return merged->hunt ? show(merged->hunt) : show(merged->triage);
 }
 
 }  // namespace

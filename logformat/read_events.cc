@@ -85,12 +85,12 @@ class EventLister {
 
 }  // namespace
 
-Result<std::string> read_events(const std::filesystem::path& log, const EventFilter& filter,
-                                const std::function<bool(const Event&)>& visit) {
+Result<EventsRead> read_events(const std::filesystem::path& log, const EventFilter& filter,
+                               const std::function<bool(const Event&)>& visit) {
   const std::unique_ptr<LogReader> reader = DREC_TRY(LogReader::open(log));
   logformat::EventOrigins origins;
   while (const std::optional<StreamItem> next = DREC_TRY(reader->next())) {
-    if (next->first_event > filter.to) return std::string{};
+    if (next->first_event > filter.to) return EventsRead{};
     const std::optional<logformat::EventOrigin> origin = origins.follow(next->stream, next->item);
     if (!origin || next->first_event + count_events(next->item) <= filter.from) continue;
     if (filter.pid && *filter.pid != raw(origin->pid)) continue;
@@ -102,9 +102,9 @@ Result<std::string> read_events(const std::filesystem::path& log, const EventFil
     if (origin->position) first.position = origin->position->value();
     const bool wants_more =
         DREC_TRY(std::visit(EventLister{filter, visit, std::move(first)}, next->item));
-    if (!wants_more) return std::string{};
+    if (!wants_more) return EventsRead{};
   }
-  return reader->truncation();
+  return EventsRead{DREC_TRY(reader->truncation())};
 }
 
 }  // namespace drec

@@ -37,7 +37,7 @@ std::string as_json_line(const ExploreResult& result) {
     failures.push_back(failure_as_json(failure));
   return to_line({{"runs", result.runs},
                   {"missed_runs", result.missed_runs},
-                  {"complete", result.is_complete},
+                  {"complete", result.complete},
                   {"folder", null_if_empty(result.folder.native())},
                   {"failures", failures}});
 }
@@ -102,8 +102,7 @@ void comment_on(const ExploreResult& result, Console& console) {
       console.warning(fmt::format("{} is not faithful: {}", failure.log.native(), failure.flaw));
     }
   }
-  if (!result.is_complete)
-    console.warning("the exploration ended early; not every fault was tried");
+  if (!result.complete) console.warning("the exploration ended early; not every fault was tried");
   if (result.missed_runs > 0) {
     console.note(fmt::format("in {} of the runs the command went another way, and missed its fault",
                              result.missed_runs));
@@ -122,7 +121,7 @@ Result<int> show_result(const ExploreResult& result, bool as_json, Console& cons
   if (!printed) return printed.error();
   comment_on(result, console);
   if (!result.failures.empty()) return kStatusFound;
-  return result.is_complete ? 0 : kStatusCannotJudge;
+  return result.complete ? 0 : kStatusCannotJudge;
 }
 
 }  // namespace drec::cli

@@ -27,7 +27,7 @@ Json json_of_failure(const HuntFailure& failure) {
           {"location", failure.location ? json_of(*failure.location) : Json()},
           {"output", failure.output},
           {"perturbations", perturbations},
-          {"minimal", failure.is_minimal}};
+          {"minimal", failure.minimal}};
 }
 
 std::string json_line(const HuntResult& hunted) {

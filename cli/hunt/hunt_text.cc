@@ -50,11 +50,11 @@ std::string describe_output(const std::string& output) {
 
 std::string describe_perturbations(const HuntFailure& failure) {
   const bool has_any = !failure.perturbations.empty();
-  std::string text = !failure.is_minimal ? "  drec could not repeat it at will; it may depend on "
-                                           "timing, addresses or outside state\n"
-                     : has_any           ? "  it fails when:\n"
-                                         : "  it needs no perturbation\n";
-  if (!failure.is_minimal && has_any) text += "  in this run:\n";
+  std::string text = !failure.minimal ? "  drec could not repeat it at will; it may depend on "
+                                        "timing, addresses or outside state\n"
+                     : has_any        ? "  it fails when:\n"
+                                      : "  it needs no perturbation\n";
+  if (!failure.minimal && has_any) text += "  in this run:\n";
   for (const Perturbation& one : failure.perturbations) {
     text += fmt::format("    {}\n", harmless(one.text));
   }

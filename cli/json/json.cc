@@ -207,7 +207,7 @@ std::string json_line(const Diff& compared) {
                   {"truncation", null_if_empty(compared.truncation)}});
 }
 
-std::string json_line(const Audit& audit) {
+std::string json_line(const HashResult& audit) {
   Json distinct = Json::array();
   std::uint64_t runs = 0;
   for (const HashGroup& group : audit.groups) {

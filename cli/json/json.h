@@ -19,7 +19,7 @@ std::string json_line(const std::filesystem::path& log, const LogInfo& info);
 std::string json_line(const std::filesystem::path& log, const Replay& replayed);
 std::string json_line(const std::filesystem::path& log, const Report& report);
 std::string json_line(const Diff& compared);
-std::string json_line(const Audit& audit);
+std::string json_line(const HashResult& audit);
 std::string json_line(const Checkup& checkup);
 void append_json_line(std::string& lines, const Event& event);
 

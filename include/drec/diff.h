@@ -44,7 +44,7 @@ struct Difference {
 
 struct DiffOptions {
   /// Forgives no pid, address, time or temporary name in paths and in what is written.
-  bool exact = false;
+  bool strict = false;
   bool may_handle_sigsegv = false;  ///< As in ReplayOptions.
 };
 

@@ -59,7 +59,7 @@ struct ExploreResult {
   /// Those in which the command went another way, and never came to a chosen call.
   std::uint64_t missed_runs = 0;
   /// False if it was stopped, or if the next depth would have had too many runs.
-  bool is_complete = false;
+  bool complete = false;
   std::vector<ExploreFailure> failures;  ///< Those with the fewest choices first.
 };
 

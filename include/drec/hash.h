@@ -22,7 +22,7 @@ struct HashOptions {
   RecordOptions record{};
   std::uint64_t runs = 1;
   /// If not empty, a folder that gets one log for each distinct hash, as HASH.drec.
-  std::filesystem::path keep_in{};
+  std::filesystem::path folder{};
 
   // Callbacks run on drec's threads, one at a time, and must not throw.
   std::function<void(Channel channel, std::string_view bytes)> on_output{};
@@ -38,7 +38,7 @@ struct HashGroup {
   std::filesystem::path log;  ///< Of the first of them, if logs are kept.
 };
 
-struct Audit {
+struct HashResult {
   /// At least one, in the order in which they were met.
   std::vector<HashGroup> groups;
   /// What went into the hashes: "path" and "edges" for programs built by `drec cc`, and "events"
@@ -52,6 +52,6 @@ struct Audit {
 };
 
 /// Records the command `runs` times, one after the other.
-Result<Audit> hash(const HashOptions& options);
+Result<HashResult> hash(const HashOptions& options);
 
 }  // namespace drec

@@ -50,7 +50,7 @@ struct HuntFailure {
   std::string output{};
   std::vector<Perturbation> perturbations{};
   /// The failure came again with just these, and not without any one of them.
-  bool is_minimal = false;
+  bool minimal = false;
 };
 
 /// A run may be of several kinds.

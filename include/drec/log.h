@@ -87,9 +87,13 @@ struct EventFilter {
   std::optional<int> pid{};       ///< With all its threads, and without its children.
 };
 
+struct EventsRead {
+  std::string truncation{};  ///< Empty, or why the log ended early, if the reading came that far.
+};
+
 /// Calls `visit` for each event in order, until it returns false. A cut-off log is read as far as
-/// it goes; the result is then why it ends early, and otherwise empty.
-Result<std::string> read_events(const std::filesystem::path& log, const EventFilter& filter,
-                                const std::function<bool(const Event&)>& visit);
+/// it goes.
+Result<EventsRead> read_events(const std::filesystem::path& log, const EventFilter& filter,
+                               const std::function<bool(const Event&)>& visit);
 
 }  // namespace drec

@@ -37,8 +37,8 @@ class Events(DiffTest):
     def test_what_was_forgiven_is_said_and_can_be_shown(self):
         self.record_both(shell("echo $$"))
         self.assertEqual(self.json("diff", "a", "b")["forgiven"], 1)
-        self.assert_says(self.drec("diff", "a", "b"), "--exact")
-        self.drec("diff", "--exact", "a", "b", status=1)
+        self.assert_says(self.drec("diff", "a", "b"), "--strict")
+        self.drec("diff", "--strict", "a", "b", status=1)
 
     def test_a_number_that_only_looks_like_an_address_is_a_difference_and_is_shown(self):
         for numbers in ("500000000001", "734567890123"), ("0x4a5b6c7d8e9f", "0x6fffaaaa0000"):

@@ -223,7 +223,7 @@ TEST_CASE("read_events refuses malformed records") {
   const auto writer = start_log(folder / "log");
   writer->append(kStream, item::Calls{1, false, 0, Bytes(20, 0xff)});
   must(writer->finish({}));
-  const Result<std::string> read = read_events(folder / "log", {}, [](auto&) { return true; });
+  const Result<EventsRead> read = read_events(folder / "log", {}, [](auto&) { return true; });
   REQUIRE(!read);
   CHECK(contains(read.error().message, "event 1 is malformed"));
 }

@@ -72,7 +72,7 @@ std::vector<Event> events_of(const std::filesystem::path& log, const EventFilter
     events.push_back(event);
     return true;
   };
-  CHECK(must(read_events(log, filter, keep)).empty());
+  CHECK(must(read_events(log, filter, keep)).truncation.empty());
   return events;
 }
 

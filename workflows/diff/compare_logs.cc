@@ -159,7 +159,7 @@ Result<Diff> compare_logs(const Logs& logs, const LogComparison& options) {
 Result<Diff> diff(const std::filesystem::path& a, const std::filesystem::path& b,
                   const DiffOptions& options) {
   return compare_logs({a, b}, {options.may_handle_sigsegv,
-                               options.exact ? Strictness::kExact : Strictness::kForgiving});
+                               options.strict ? Strictness::kExact : Strictness::kForgiving});
 }
 
 }  // namespace drec

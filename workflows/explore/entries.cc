@@ -65,7 +65,7 @@ ExploreResult Tally::finish(const std::filesystem::path& folder, bool is_finishe
   std::ranges::sort(failed_, {}, rank_of);
   ExploreResult result = std::move(counts_);
   result.folder = folder;
-  result.is_complete = is_finished && !lacks_depth_;
+  result.complete = is_finished && !lacks_depth_;
   for (auto& [suspect, failure] : failed_) {
     failure.log = folder / failure.log;
     result.failures.push_back(std::move(failure));

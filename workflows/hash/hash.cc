@@ -38,7 +38,7 @@ class Auditor {
     return {};
   }
 
-  Audit conclude() {
+  HashResult conclude() {
     for (const SlotKind kind : kSlotKinds) {
       if (coverage_.slots[raw(kind)]) audit_.covers.emplace_back(name_of(kind));
     }
@@ -52,8 +52,8 @@ class Auditor {
  private:
   Result<> add_group(std::uint64_t hash, const Recording& recording, Descriptor log) {
     HashGroup group{fmt::format("{:016x}", hash), 0, recording.ending, {}};
-    if (!options_.keep_in.empty()) {
-      group.log = options_.keep_in / (group.hash + ".drec");
+    if (!options_.folder.empty()) {
+      group.log = options_.folder / (group.hash + ".drec");
       std::error_code error;
       fs::copy_file(recording.log, group.log, fs::copy_options::overwrite_existing, error);
       if (!error) fs::permissions(group.log, fs::perms::owner_read | fs::perms::owner_write, error);
@@ -76,7 +76,7 @@ class Auditor {
   }
 
   const HashOptions& options_;
-  Audit audit_;
+  HashResult audit_;
   Coverage coverage_;
   std::map<std::uint64_t, std::size_t> groups_by_hash_;
   std::vector<Descriptor> samples_;  // The logs of the first two groups.
@@ -84,14 +84,14 @@ class Auditor {
 
 }  // namespace
 
-Result<Audit> hash(const HashOptions& options) {
+Result<HashResult> hash(const HashOptions& options) {
   if (options.runs == 0)
     return Error{ErrorKind::kInvalidArgument, "there must be at least one run"};
-  if (!options.keep_in.empty()) {
+  if (!options.folder.empty()) {
     std::error_code error;
-    fs::create_directories(options.keep_in, error);
+    fs::create_directories(options.folder, error);
     if (error)
-      return system_failure("create the folder " + printable(options.keep_in.native()),
+      return system_failure("create the folder " + printable(options.folder.native()),
                             error.value());
   }
   RunStreams streams = DREC_TRY(

@@ -18,7 +18,7 @@ template <typename Archive>
 void serialize(Archive& archive, HuntFailure& failure) {
   std::string log = failure.log;
   archive(log, failure.first_seen, failure.flaw, failure.ending, failure.cause, failure.summary,
-          failure.location, failure.output, failure.perturbations, failure.is_minimal);
+          failure.location, failure.output, failure.perturbations, failure.minimal);
   failure.log = log;
 }
 
@@ -33,7 +33,7 @@ namespace {
 
 // The lower, the more it tells.
 auto rank_of(const HuntFailure& failure) {
-  return std::tuple{!failure.flaw.empty(), !failure.is_minimal, failure.perturbations.size(),
+  return std::tuple{!failure.flaw.empty(), !failure.minimal, failure.perturbations.size(),
                     failure.summary};
 }
 

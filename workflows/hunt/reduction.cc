@@ -106,7 +106,7 @@ class Reduction {
     }
     if (!best) return {std::nullopt};
     best->symptom.failure.perturbations = explain(best->attempt);
-    best->symptom.failure.is_minimal = true;
+    best->symptom.failure.minimal = true;
     return std::optional{std::move(best->symptom)};
   }
 
