@@ -3,16 +3,25 @@ project(drec VERSION 0.1.0 DESCRIPTION "Record and replay for Linux x86-64" LANG
 
 option(DREC_BUILD_TESTS "Build the tests, the benchmark guests and the examples"
        ${PROJECT_IS_TOP_LEVEL})
+option(DREC_INSTALL "Give drec's files to cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(DREC_WERROR "Treat warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "drec works only on Linux x86-64")
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+# These are not cached, so a parent project keeps its own.
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD OFF)  # Each target says which of its sources can share a unit.
 
 include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
@@ -27,15 +36,16 @@ add_subdirectory(tracer)
 add_subdirectory(replayer)
 add_subdirectory(workflows)
 
-# What clients link. They see include/ and nothing else.
-add_library(drec_library INTERFACE)
-add_library(drec::drec ALIAS drec_library)
-target_include_directories(drec_library INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(drec_library INTERFACE cxx_std_20)
-target_link_libraries(drec_library INTERFACE $<LINK_ONLY:drec_workflows> $<LINK_ONLY:drec_compiler>
-                                             $<LINK_ONLY:drec_gdb>)
-
+include(cmake/library.cmake)
 add_subdirectory(cli)
+include(cmake/package/drec-add-test.cmake)
+
+if(DREC_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(DREC_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/deb/settings.cmake)
+endif()
 
 if(DREC_BUILD_TESTS)
   enable_testing()

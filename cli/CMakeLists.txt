@@ -3,7 +3,16 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(drec ${sources})
-set_target_properties(drec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(drec::cli ALIAS drec)
+set_target_properties(drec PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>
+                                      EXPORT_NAME cli)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT DREC_INSTALL)
+  set_target_properties(drec PROPERTIES EXCLUDE_FROM_ALL TRUE)
+endif()
+# `drec cc` looks for it there.
+configure_file(../include/drec/own_hash.h ${PROJECT_BINARY_DIR}/share/drec/include/drec/own_hash.h
+               COPYONLY)
+
 target_include_directories(drec PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(drec PRIVATE drec::drec drec_warnings CLI11::CLI11 fmt::fmt
                                    nlohmann_json::nlohmann_json)

@@ -26,6 +26,8 @@ void add_flags(Words& command, const Words& flags) {
   command.insert(std::ranges::find(command, "--"), flags.begin(), flags.end());
 }
 
+bool fits_in_list(const fs::path& folder) { return folder.native().find(':') == std::string::npos; }
+
 // A list of folders in the environment. An empty entry would mean the current one.
 void add_to_list(const char* name, const fs::path& folder, bool goes_first) {
   const char* variable = std::getenv(name);
@@ -36,15 +38,22 @@ void add_to_list(const char* name, const fs::path& folder, bool goes_first) {
   setenv(name, list.c_str(), 1);
 }
 
-// It lies beside drec's own folder, in a checkout and once installed.
-void offer_header() {
+// <drec/own_hash.h> has a folder to itself, so that no other header of the installed tree comes
+// into view. That lies beside the program in a build, and beside the program's folder once
+// installed.
+void offer_header(Words& command) {
   std::error_code ignored;
-  const fs::path folder =
-      fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "include";
-  if (!fs::exists(folder / "drec/own_hash.h", ignored) || folder == "/usr/include") return;
-  // A flag would draw a warning from clang wherever there is nothing to preprocess.
-  for (const char* name : {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
-    add_to_list(name, folder, false);
+  const fs::path home = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  for (const fs::path& root : {home, home.parent_path()}) {
+    const fs::path folder = root / "share/drec/include";
+    if (!fs::exists(folder / "drec/own_hash.h", ignored)) continue;
+    // A flag draws a warning from clang where there is nothing to preprocess, so it is a last
+    // resort.
+    if (!fits_in_list(folder)) return add_flags(command, {"-idirafter", folder});
+    add_to_list("C_INCLUDE_PATH", folder, false);
+    add_to_list("CPLUS_INCLUDE_PATH", folder, false);
+    return;
+  }
 }
 
 Result<std::string> find_assembler(const std::string& compiler, const CompilerJob& job) {
@@ -58,7 +67,7 @@ Result<int> run(HashKind hash, const Arguments& arguments) {
   const Result<Compiler> compiler = identify_compiler(command.front());
   if (!compiler) return compiler.error();
   const CompilerJob job = read_compiler_job(std::span{command}.subspan(1));
-  offer_header();
+  offer_header(command);
   // A library that is loaded later then needs no static thread-local storage of its own.
   if (job.links) add_flags(command, {"-Wl,--export-dynamic-symbol=__drec_hashes"});
   // gold refuses a table that lists code which it has dropped.
@@ -70,7 +79,7 @@ Result<int> run(HashKind hash, const Arguments& arguments) {
   const Result<fs::path> folder = set_up_assembler_step({hash, job.is_for_library}, *assembler);
   if (!folder) return folder.error();
   // A flag ends up in objects that record their flags, but only a flag goes ahead of the user's.
-  if (job.names_tool_folder || folder->native().find(':') != std::string::npos) {
+  if (job.names_tool_folder || !fits_in_list(*folder)) {
     command.insert(command.begin() + 1, "-B" + folder->native() + "/");
   } else {
     add_to_list("COMPILER_PATH", *folder, true);
@@ -92,7 +101,8 @@ Command cc_command() {
       .example = "drec cc gcc -O2 -o test test.c",
       .role = Command::Role::kStandsInForGuest,
       .operands = Command::Operands::kCompiler,
-      .options = {{"--hash", "KIND", "path: blocks in order (the default); edges: their counts",
+      .options = {{"--hash", "path|edges",
+                   "Hash the blocks in order (the default), or count the edges",
                    store(*hash, parse_hash_kind)}},
       .run = [hash](const Arguments& arguments, Console&) { return run(*hash, arguments); },
   };

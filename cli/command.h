@@ -25,7 +25,9 @@ inline constexpr int kStatusTruncated = 3;
 
 struct Option {
   std::string name;
-  std::string value;  // What the help calls it. Empty for a flag.
+  // What the help calls it. Empty for a flag. Shells complete FILE, DIR, LOG and CMD, and the words
+  // in lower case of "one|other|N" and of "some,of,these".
+  std::string value;
   std::string help;
   std::function<Result<>(const std::string& value)> take;
   bool repeats = false;
@@ -88,7 +90,7 @@ inline auto set(bool& target, bool value) {
 }
 
 inline Option no_fast_path_option(bool& fast_path) {
-  return {"--no-fast-path", "", "Handle every call in the supervisor (slow)",
+  return {"--no-fast-path", "", "Stop at every system call; slow, for isolating faults in drec",
           set(fast_path, false)};
 }
 

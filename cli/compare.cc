@@ -84,9 +84,9 @@ Command compare_command() {
       .operands = Command::Operands::kRanges,
       .options = with_campaign_options(
           {
-              {"--old", "CMD", "Split into words as by a shell, though none runs",
+              {"--old", "CMD", "One command, split into words as by a shell; none runs",
                store(options.old_command, split_into_words)},
-              {"--new", "CMD", "Likewise", store(options.new_command, split_into_words)},
+              {"--new", "CMD", "The other command", store(options.new_command, split_into_words)},
               {"--range", "NAME=LO..HI", "Try these values for {NAME}; give one for each name",
                [&options](const std::string& text) { return add_range(options, text); },
                /*repeats=*/true},
@@ -94,7 +94,8 @@ Command compare_command() {
                store(options.inputs, parse_path)},
               {"--samples", "N", "Try N at random (all up to 1,000,000, else 10,000)",
                store(options.samples, parse_count)},
-              {"--seed", "N", "Draw other samples", store(options.seed, parse_seed)},
+              {"--seed", "N", "Draw the samples by this number (0)",
+               store(options.seed, parse_seed)},
               {"--examples", "N", "Keep logs for the first N ranges or files (100)",
                store(options.examples, parse_number)},
               {"--ignore-stderr", "", "Compare only the status and stdout",

@@ -150,10 +150,9 @@ Command debug_command() {
       .operands = Command::Operands::kLogAndGdbWords,
       .options =
           {
-              {"--pid", "P",
-               "The process to debug; by default the first, or with --at end the one that failed",
+              {"--pid", "P", "Debug process P (the first; with --at end, the one that failed)",
                store(settings->debug.pid, parse_pid)},
-              {"--at", "start|end|EVENT", "Where to begin; by default, at its start",
+              {"--at", "start|end|EVENT", "Where to begin (start)",
                store(settings->debug.at, parse_place)},
               {"--port", "N", "Start no gdb, but wait for one on 127.0.0.1:N",
                store(settings->port, parse_port)},

@@ -40,7 +40,7 @@ Command explore_command() {
       .operands = Command::Operands::kGuest,
       .options = with_campaign_options(
           {
-              {"--faults", "KINDS", "Try only these of eintr,short-io,errors,alloc",
+              {"--faults", kFaultNames, "Try only these kinds of fault (all)",
                store(options->faults, parse_faults)},
               {"--depth", "N", "Put up to N faults into one run (1)",
                store(options->depth, parse_depth)},
@@ -50,7 +50,7 @@ Command explore_command() {
               {"--sandbox", "DIR", "Start each run in a fresh copy of DIR; without it, -j is 1",
                store(options->sandbox, parse_path)},
           },
-          options->campaign, "Fail a run after T (10 times a plain run, and at least 5s)"),
+          options->campaign, "A run fails after T (ten times a plain run, and at least 5s)"),
       .run = [options](const Arguments& arguments,
                        Console& console) { return run(*options, arguments, console); },
   };

@@ -10,10 +10,12 @@
 #include "cli/cc/assembler_step.h"
 #include "cli/command.h"
 #include "cli/json/json.h"
+#include "cli/manual/manual.h"
 #include "cli/printing/console.h"
 #include "cli/printing/output.h"
 #include "cli/usage/arguments.h"
 #include "cli/usage/newest_log.h"
+#include "cli/usage/overview.h"
 #include "drec/drec.h"
 
 namespace drec::cli {
@@ -28,31 +30,17 @@ std::vector<Command> all_commands() {
           compare_command(), merge_command(),  cc_command(),      doctor_command()};
 }
 
-std::string overview(std::span<const Command> commands) {
-  std::string list;
-  for (const Command& command : commands) {
-    list += fmt::format("  {:<11}{}\n", command.name, command.summary);
-  }
-  return fmt::format(R"(Record a Linux program, and replay it exactly
-
-Usage: drec [--quiet] COMMAND [ARG...]
-
-Commands:
-{}
-Options:
-  -h,--help  Print this help; each command has its own
-  --version  Print the version
-  --quiet    Of drec's messages, keep only errors and warnings
-
-Example:
-  drec record -- date +%N && drec replay
-)",
-                     list);
-}
-
 Result<int> print_and_succeed(std::string_view text) {
   if (const Result<> printed = print(text); !printed) return printed.error();
   return 0;
+}
+
+Result<int> generate(std::string_view form, std::span<const Command> commands) {
+  if (form == "man") return print_and_succeed(man_page(commands));
+  if (form == "bash") return print_and_succeed(bash_completion(commands));
+  if (form == "zsh") return print_and_succeed(zsh_completion(commands));
+  if (form == "fish") return print_and_succeed(fish_completion(commands));
+  return Error{ErrorKind::kInvalidArgument, "--generate takes man, bash, zsh or fish"};
 }
 
 Result<int> parse_and_run(const Command& command, Words words, Console& console) {
@@ -100,7 +88,13 @@ Result<int> dispatch(Words words, Console& console) {
   const std::string& name = words.front();
   const std::vector<Command> commands = all_commands();
   if (name == "--version") return print_and_succeed(fmt::format("drec {}\n", version()));
-  if (name == "--help" || name == "-h") return print_and_succeed(overview(commands));
+  if (name == "help" && words.size() > 1 && words[1] != "help") {
+    return dispatch(std::vector<std::string>{words[1], "--help"}, console);
+  }
+  if (name == "help" || name == "--help" || name == "-h")
+    return print_and_succeed(overview(commands));
+  if (name == "--generate") return generate(words.size() == 2 ? words[1] : "", commands);
+  if (name.starts_with("--generate=")) return generate(name.substr(name.find('=') + 1), commands);
   const auto command = std::ranges::find(commands, name, &Command::name);
   if (command == commands.end()) {
     return Error{ErrorKind::kInvalidArgument,

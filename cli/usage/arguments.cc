@@ -11,7 +11,6 @@
 #include "cli/usage/values.h"
 
 namespace drec::cli {
-namespace {
 
 using Operands = Command::Operands;
 
@@ -38,6 +37,8 @@ std::string_view usage_of(Operands operands) {
   }
   return "A B";
 }
+
+namespace {
 
 class HelpLayout final : public CLI::Formatter {
  public:
@@ -190,6 +191,17 @@ Result<ParsedWords> parse_words(const Command& command, std::span<const std::str
     return usage_error(command, "name two logs");
   }
   return parsed;
+}
+
+std::vector<Option> listed_options(const Command& command) {
+  ParsedWords unused;
+  std::vector<Option> options = command.options;
+  for (const Option& option : shared_options(command, unused)) {
+    if (option.name.starts_with('-')) options.push_back(option);
+  }
+  options.push_back({"--help", "", "Print this help", {}});
+  for (Option& option : options) option.take = nullptr;
+  return options;
 }
 
 bool asks_for_json(const Command& command, std::span<const std::string> words) {

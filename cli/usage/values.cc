@@ -159,7 +159,7 @@ Result<Faults> parse_faults(std::string_view text) {
   for (const std::string_view name : split_at_commas(text)) {
     const auto kind = kinds.find(name);
     if (kind == kinds.end()) {
-      return bad_value(name, "a kind of fault; choose from eintr,short-io,errors,alloc");
+      return bad_value(name, std::string{"a kind of fault; choose from "} + kFaultNames);
     }
     *kind->second = true;
   }

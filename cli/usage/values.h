@@ -14,6 +14,8 @@
 
 namespace drec::cli {
 
+inline constexpr const char* kFaultNames = "eintr,short-io,errors,alloc";
+
 // "500ms", "30s", "2m", "1.5h" or plain seconds. More than zero, and at most a hundred years.
 Result<std::chrono::nanoseconds> parse_duration(std::string_view text);
 

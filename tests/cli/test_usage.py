@@ -24,6 +24,10 @@ class Usage(DrecTest):
                 self.assertRegex(self.drec(command, "--help").stdout.decode(),
                                  rf"Example:\n  drec {command} .*\n\Z")
 
+    def test_help_is_also_a_word(self):
+        for words in [], ["record"]:
+            self.assertEqual(self.drec("help", *words).stdout, self.drec(*words, "--help").stdout)
+
     def test_a_missing_or_unknown_command_points_to_the_help(self):
         for words in [], ["rewind"], ["--quiet"], ["--loud", "info"]:
             with self.subTest(words):
