@@ -21,6 +21,12 @@ class Examples(DrecTest):
         self.assertEqual(honest.count("same result, same hash\n"), 4)
         self.assertEqual(lazy.count("same result, ANOTHER HASH\n"), 4)
 
+    @unittest.skipUnless(shutil.which("qemu-system-x86_64"), "needs qemu")
+    def test_a_whole_machine_replays_with_its_image_deleted(self):
+        output = self.finish(self.spawn([EXAMPLES / "whole-system" / "run", "1000000"]), 0).stdout
+        self.assertEqual(output.count(b"  timer interrupt 1 at 0x"), 2)
+        self.assertEqual(output.count(b" 78498 primes below 1000000 "), 2)
+
     @unittest.skipUnless(shutil.which("parallel"), "needs GNU parallel")
     def test_shards_under_gnu_parallel_equal_one_whole_run(self):
         output = self.finish(self.spawn([EXAMPLES / "cluster" / "run", "parallel"]), 0).stdout

@@ -1,7 +1,7 @@
 """The stressors of stress-ng that keep to their own processes and files.
 
 They are named one by one, so that a newer stress-ng adds none that nobody has read up on.
-docs/suites.md says what is left out.
+docs/development.md says what is left out.
 """
 
 import re
