@@ -39,7 +39,7 @@ def reporter(*numbers, busy=False):
 
 def after(setting):
     """A wrapper that makes a shell setting, such as a ulimit, and then becomes drec."""
-    return ["bash", "-c", f'{setting} && exec "$@"', "bash"]
+    return ["/bin/bash", "-c", f'{setting} && exec "$@"', "bash"]
 
 
 def restricted(*rules):

@@ -49,7 +49,8 @@ class Container(DrecTest):
     def test_debug_goes_backwards(self):
         self.inside("record", "-o", LOG, "./debugged_single", status=range(256))
         run = self.inside("debug", LOG, "--at", "end", "--", *FAST, "-nx", "-batch",
-                          "-ex", "break main", "-ex", "reverse-continue")
+                          "-ex", "handle all nostop", "-ex", "break main",
+                          "-ex", "reverse-continue")
         self.assertRegex(run.stdout, rb"Breakpoint 1, main ")
 
     def test_cc_and_hash(self):

@@ -115,6 +115,7 @@ class Info(DrecTest):
         self.assertLessEqual(sum(sizes.values()), self.log.stat().st_size)
         self.assertLess(info.pop("fast_path_events"), events)
         self.assertGreater(info.pop("format_version"), 0)
+        self.assertCountEqual(info.pop("cpu"), ["model", "level", "features"])
         [process] = info.pop("process_tree")
         self.assertGreater(process.pop("pid"), 0)
         self.assertEqual(process, {"parent_pid": None, "parent_index": None, "command": command,

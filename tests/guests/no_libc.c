@@ -1,5 +1,4 @@
 // what: a program with no libc that needs nothing beyond SSE2, so its log replays on any CPU.
-//       tests/replay/version_1.bin is one such log.
 // build: cc -O2 -static -nostdlib -fno-stack-protector -Wl,--build-id=none
 // exit: 132
 #include <linux/sched.h>

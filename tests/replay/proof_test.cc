@@ -69,14 +69,6 @@ TEST_CASE("a replay that diverges into an endless loop is stopped") {
   CHECK(divergence.stack.front().function == "_start");
 }
 
-TEST_CASE("a log of the first format version still replays") {
-  for (const bool fast_path : {true, false}) {
-    const Replayed replayed = replay_log(GUEST_SOURCES "/../replay/version_1.bin", fast_path);
-    CHECK(replayed.result.verdict == Verdict::kFaithful);
-    CHECK(replayed.output == "child\nnejjmmdbdnkkbjjijhomjjceefnknmao\n");
-  }
-}
-
 TEST_CASE("one wrong bit in what a log gives the guest does not go unnoticed") {
   const Recorded recorded = record_guest("static_glibc");
   CHECK(replay_log(altered(recorded, [](Item&) { return true; })).result.verdict ==

@@ -105,8 +105,15 @@ Result<> Examination::note_signal(Stream& stream, const item::Signal& signal) {
   constexpr std::size_t kMostKept = 8;
   ReplayedSpace& space = *stream.space;
   std::vector<TakenSignal>& taken = stream.signals[space.state.tasks.tid()];
+  const Registers registers = DREC_TRY(space.host.task().registers());
+  // The same code now faults on other memory, so a handler has mended the earlier fault.
+  std::erase_if(taken, [&](const TakenSignal& earlier) {
+    return earlier.registers.ip() == registers.ip() && earlier.registers.sp() == registers.sp() &&
+           signal.origin == item::Signal::Origin::kFault &&
+           earlier.signal.address != signal.address;
+  });
   if (taken.size() == kMostKept) taken.erase(taken.begin());
-  taken.push_back({signal, DREC_TRY(space.host.task().registers()), space.state.events});
+  taken.push_back({signal, registers, space.state.events});
   return {};
 }
 
