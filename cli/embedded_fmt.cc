@@ -7,5 +7,6 @@
 namespace drec::cli {
 
 [[gnu::used]] std::string (*const kept_vformat)(fmt::string_view, fmt::format_args) = &fmt::vformat;
+[[gnu::used]] const auto kept_separator = &fmt::detail::thousands_sep_impl<char>;
 
 }  // namespace drec::cli

@@ -118,6 +118,11 @@ class Installed(InstallTest):
                                 *(f"*/x86_64-linux-gnu/{name}" for name in {*loaded, *linked}))
         self.assertLessEqual(set(re.findall(r"(?m)^[^:]+", owners)), set(depends))
 
+    def test_the_program_starts_without_a_shared_cxx_library(self):
+        if "DREC_STATIC_DEPENDENCIES:BOOL=ON" not in (BUILD / "CMakeCache.txt").read_text():
+            self.skipTest("this build asks for shared libraries")
+        self.assertNotRegex(self.output_of("ldd", DREC), r"libstdc\+\+|libfmt")
+
     @for_release
     def test_lintian_accepts_the_package(self):
         self.output_of("lintian", "--fail-on", "error,warning", self.package())
