@@ -134,6 +134,7 @@ Result<> resume_or_yield(StoppedGuest& guest, int signal) {
   if (is_shared(domain) && guest.stopped.was_killed()) return {};
   DREC_TRY(prepare_to_pass_breakpoint(guest, signal));
   DREC_TRY(std::move(guest.stopped).resume(next_stop_for(task), signal));
+  task.may_own_runtime_frame = true;
 
   if (!task.idle_from) return {};
   guest.recorder.unsettled.push_back(domain.shared_from_this());
@@ -169,6 +170,10 @@ Result<> go_on(Recorder& recorder, RecordedTask& task, StoppedTask& stopped,
   if (task.chaos) complete_torn_store(guest);
   int signal = 0;
   if (stop) task.note_stop(*stop);
+  if (stop) {
+    task.may_own_runtime_frame = std::holds_alternative<InGuest>(task.activity) &&
+                                 guest.space.runtime.find_call(DREC_TRY(stopped.registers()));
+  }
   if (stop && !is_starting) {
     const auto* group = std::get_if<GroupStop>(&*stop);
     if (group != nullptr && !recorder.is_closing &&

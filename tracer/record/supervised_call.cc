@@ -220,6 +220,11 @@ bool can_be_left_to_runtime(const StoppedGuest& guest, const InCall& call) {
          (call.row->blocks <= Blocks::kRarely || !is_shared(*guest.space.domain));
 }
 
+void release_runtime_frame(StoppedGuest& guest) {
+  OutputOrder::abandon_write(guest.space);
+  guest.task.may_own_runtime_frame = false;
+}
+
 Result<> finish_if_ended(StoppedGuest& guest, std::optional<std::int64_t> result) {
   return result ? finish(guest, leave_call(guest.task), *result) : Result<>{};
 }
@@ -242,13 +247,13 @@ Result<> start_call(StoppedGuest& guest, const CallSite& site) {
 }
 
 Result<> take_over_call(StoppedGuest& guest, const CallInRuntime& call) {
-  OutputOrder::abandon_write(guest.space);
+  release_runtime_frame(guest);
   if (call.result) return finish(guest, adopt(guest, call.site), *call.result);
   return start(guest, identify(call.site));
 }
 
 Result<> take_over_at_signal(StoppedGuest& guest, const CallInRuntime& call) {
-  OutputOrder::abandon_write(guest.space);
+  release_runtime_frame(guest);
   if (call.committed) {
     guest.stopped.set_registers(after_call(call.site, *call.result));
     return {};
@@ -267,6 +272,7 @@ Result<> outlast_unseen_signal(StoppedGuest& guest, SignalEffect effect,
   if (call && call->result) {
     if (call->committed || !has_just_left_gate(DREC_TRY(guest.stopped.registers())))
       return take_over_at_signal(guest, *call);
+    guest.task.may_own_runtime_frame = false;
     InCall& taken = guest.task.activity.emplace<InCall>(adopt(guest, call->site));
     DREC_TRY(finish_if_ended(
         guest, DREC_TRY(follow_return(guest, taken, *call->result, ReturnSeen::kAtSignal))));

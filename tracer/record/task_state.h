@@ -155,6 +155,9 @@ struct RecordedTask {
   std::optional<Domain::Clock::time_point> idle_from{};  // The turn can be taken as it is.
   std::optional<Approach> preemption{};
   bool owes_group_stop = false;
+  // New registers reach the kernel only as the task is resumed. If it is killed before, its last
+  // stop shows older ones, perhaps inside the runtime, whose frame is not its own any more.
+  bool may_own_runtime_frame = false;
   SpareMemory::Piece call_memory{};
   unsigned times_passed = 0;  // In a row. See pass_time().
 

@@ -24,6 +24,7 @@ Result<> log_call_cut_by_kill(StoppedGuest& guest) {
       DREC_TRY(handle_call_exit(guest, result));
   } else if (const std::optional<CallInRuntime> found = guest.space.runtime.find_call(registers)) {
     if (!std::holds_alternative<InGuest>(guest.task.activity) || !found->result) return {};
+    if (!guest.task.may_own_runtime_frame) return {};
     if (!can_be_concluded(find_row(requested_call(found->site)).handling)) return {};
     DREC_TRY(take_over_at_signal(guest, *found));
   }
