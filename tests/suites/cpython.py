@@ -79,8 +79,8 @@ test_asyncio.test_sendfile
 test_asyncio.test_server
 """
 
-# These try to set the machine's clock.
-NEVER_RUN = ["test_clock_settime", "test_monotonic_settime"]
+# Two try to set the machine's clock. The third hangs when it may not bind to every interface.
+NEVER_RUN = ["test_clock_settime", "test_monotonic_settime", "testSourceAddress"]
 
 
 class Module(Entry):
