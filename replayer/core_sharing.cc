@@ -95,7 +95,7 @@ void CoreSeat::set_host(std::optional<LiveTid> host, std::optional<std::uint32_t
   host_ = host;
   host_bound_to_.reset();
   is_pinned_ = pinned_core.has_value();
-  if (pinned_core) table_.move(*this, choose_core(table_.allowed_, pinned_core));
+  if (pinned_core && *pinned_core < CPU_SETSIZE) table_.move(*this, *pinned_core);
   bind_host();
 }
 

@@ -56,7 +56,8 @@ class CoreSeat {
   void take();
   void leave();
 
-  // A host must be replaced before it is reaped. It stays on `pinned_core`, if that is allowed.
+  // A host must be replaced before it is reaped. It stays on `pinned_core` if the kernel lets it,
+  // even outside drec's own affinity, since its code may ask which core it is on.
   void set_host(std::optional<LiveTid> host, std::optional<std::uint32_t> pinned_core);
 
   void note_stop();

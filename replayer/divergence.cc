@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/x86_64/own_traps.h"
 #include "replayer/inspect/stack.h"
+#include "tracer/control/affinity.h"
 #include "tracer/control/code/code_file.h"
 #include "tracer/control/code/x86_64/generated_code.h"
 
@@ -50,12 +51,22 @@ std::optional<std::string> search_file(const LoadedFile& loaded) {
   return std::nullopt;
 }
 
+std::optional<std::string> blame_other_core(const ReplayedSpace& space) {
+  const std::optional<std::uint32_t> core = space.state.pinned_core;
+  if (!core || last_core_of(space.host.tid()) == core) return std::nullopt;
+  return fmt::format(
+      "cpuid in generated code, which the recording could not trap; it needs core {} of the "
+      "machine that recorded",
+      *core);
+}
+
 }  // namespace
 
 Result<Divergence> explain(Mismatch mismatch, ReplayedSpace& space) {
   OwnTraps::lift();  // libdw may start threads.
   const LoadedFiles loaded = space.loaded_files();
   std::optional<std::string> cause = search_generated_code(space);
+  if (!cause) cause = blame_other_core(space);
   for (const LoadedFile& mapping : loaded.mappings) {
     if (!cause && mapping.is_executable) cause = search_file(mapping);
   }

@@ -240,6 +240,7 @@ Result<> HostProcess::protect(const item::ProtectMemory& change) {
 }
 
 Result<> HostProcess::set_cpuid_faulting(bool wanted) {
+  heritage_.cpuid_should_fault = wanted;
   if (wanted == heritage_.cpuid_faults) return {};
   Injector injector{task_};
   if (!wanted) DREC_TRY(injector.require("allow cpuid", SYS_arch_prctl, ARCH_SET_CPUID, 1));

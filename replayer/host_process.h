@@ -24,6 +24,7 @@ class HostProcess {
     std::shared_ptr<FileChannel> channel{};
     bool borrows_channel = false;  // From a host that another thread runs.
     bool cpuid_faults = false;
+    bool cpuid_should_fault = false;
     std::shared_ptr<const bool> family = std::make_shared<bool>();
   };
 
@@ -72,6 +73,8 @@ class HostProcess {
   // It may be beyond this machine.
   Result<> set_cpuid_faulting(bool wanted);
   bool cpuid_faults() const { return heritage_.cpuid_faults; }
+  // It did in the recording, so each cpuid is an event, though this machine may not trap it.
+  bool cpuid_should_fault() const { return heritage_.cpuid_should_fault; }
 
   // The recorded kernel grew the stack as it touched a call's buffers. This does the same.
   Result<> grow_stack_to(GuestAddress address);

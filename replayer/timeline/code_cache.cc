@@ -89,7 +89,9 @@ Result<GuestInstruction> CodeCache::decode(GuestCode& guest, GuestAddress addres
     is_resolver |= std::ranges::count(page.resolvers, address) != 0;
     rest = {part.end(), rest.size - part.size};
   }
-  return GuestInstruction::decode(code, address, is_resolver);
+  GuestInstruction one = GuestInstruction::decode(code, address, is_resolver);
+  if (one.is_cpuid() && guest.is_cpuid_an_event()) one.flow = Flow::kEvent;
+  return one;
 }
 
 Result<const Translated*> CodeCache::translate(GuestCode& guest, GuestAddress address) {

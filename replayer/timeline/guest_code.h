@@ -28,6 +28,7 @@ class GuestCode {
   Result<CodePage> page_at(GuestAddress start);
   // Of code that may be rewritten.
   Bytes read(Range range) const { return host_.memory().read_some(range); }
+  bool is_cpuid_an_event() const { return host_.cpuid_should_fault(); }
 
   void note_map_change() { maps_.reset(); }
 

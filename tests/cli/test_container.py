@@ -1,6 +1,7 @@
 """Every command in a default container, and logs that cross its wall."""
 
 import json
+import os
 import shutil
 
 from gdb_harness import FAST, NO_SERVERS
@@ -52,6 +53,19 @@ class Container(DrecTest):
                           "-ex", "handle all nostop", "-ex", "break main",
                           "-ex", "reverse-continue")
         self.assertRegex(run.stdout, rb"Breakpoint 1, main ")
+
+    def test_debug_passes_a_cpuid_in_generated_code_that_it_cannot_trap(self):
+        self.record(["./generated_cpuid"])
+        self.log.chmod(0o644)
+        run = self.inside("debug", LOG, "--", *FAST, "-nx", "-batch", "-ex", "continue")
+        self.assertEqual((run.stdout + run.stderr).count(b"core "), 4, run)
+        self.assertNotIn(b"diverged", run.stdout + run.stderr)
+
+    def test_generated_code_gets_its_core_whatever_the_affinity_of_the_replay(self):
+        cores = sorted(os.sched_getaffinity(0))
+        self.record(["./generated_cpuid"], wrapper=["taskset", "-c", str(cores[-1])],
+                    variables={"DREC_DISABLE": "cpuid-faulting"})
+        self.drec("verify", LOG, wrapper=["taskset", "-c", str(cores[0])])
 
     def test_cc_and_hash(self):
         (self.folder / "main.c").write_text("int main(int count, char** words) { return count; }\n")

@@ -75,7 +75,8 @@ void guard_generated_code(StoppedGuest& guest, Range range, bool may_change) {
   guest.space.log(item::PinToCore{*guest.space.pinned_core});
   guest.recorder.warnings.add(
       "the guest generates code and this CPU cannot trap cpuid there, so the guest stays on one "
-      "core; if that code runs cpuid, the log replays only on this machine");
+      "core; if that code runs cpuid, as a JVM's does, --cpu does not reach it, and the log "
+      "replays only on this machine");
 }
 
 }  // namespace

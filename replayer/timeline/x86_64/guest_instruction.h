@@ -38,6 +38,7 @@ struct GuestInstruction {
 
   GuestAddress end() const { return address + bytes.size(); }
   bool falls_through() const { return flow == Flow::kPlain || flow == Flow::kBranch; }
+  bool is_cpuid() const { return decoded.mnemonic == ZYDIS_MNEMONIC_CPUID; }
   // Between two that tick, addresses only ascend.
   bool ticks() const;
 
