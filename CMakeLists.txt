@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(drec VERSION 0.1.0 DESCRIPTION "Record and replay for Linux x86-64" LANGUAGES C CXX ASM)
+file(STRINGS include/drec/version.h drec_version REGEX "^#define DREC_VERSION_")
+string(REGEX MATCHALL "[0-9]+" drec_version "${drec_version}")
+list(JOIN drec_version . drec_version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/drec/version.h)
+project(drec VERSION ${drec_version}
+        DESCRIPTION "Record and replay for Linux x86-64" LANGUAGES C CXX ASM)
 
 option(DREC_BUILD_TESTS "Build the tests, the benchmark guests and the examples"
        ${PROJECT_IS_TOP_LEVEL})

@@ -1,4 +1,4 @@
-#include "drec/drec.h"
+#include "drec/version.h"
 
 namespace drec {
 

@@ -10,11 +10,12 @@
 namespace drec::cli {
 namespace {
 
-std::string describe_check(const Check& check) {
+std::string describe_check(const Checkup::Check& check) {
   const auto line = [](std::string_view status, std::string_view name, const std::string& text) {
     return fmt::format("{:<8}{:<18}{}\n", status, name, harmless(text));
   };
   if (check.ok) return line("ok", check.name, check.finding + ": " + check.effect);
+  if (!check.tried) return line("untried", check.name, check.finding);
   std::string text = line(check.required ? "FAILED" : "absent", check.name, check.finding);
   text += line("", "", "effect: " + check.effect);
   if (!check.remedy.empty()) text += line("", "", "remedy: " + check.remedy);
@@ -24,7 +25,7 @@ std::string describe_check(const Check& check) {
 std::string describe_checkup(const Checkup& checkup) {
   std::string text;
   bool lacks_any = false;
-  for (const Check& check : checkup.checks) {
+  for (const Checkup::Check& check : checkup.checks) {
     text += describe_check(check);
     lacks_any = lacks_any || !check.ok;
   }
@@ -33,10 +34,11 @@ std::string describe_checkup(const Checkup& checkup) {
 }
 
 Result<int> run(const Arguments& arguments, Console& /*console*/) {
-  const Checkup checkup = doctor();
-  const Result<> printed = print(arguments.json ? json_line(checkup) : describe_checkup(checkup));
+  const Result<Checkup> checkup = doctor();
+  if (!checkup) return checkup.error();
+  const Result<> printed = print(arguments.json ? json_line(*checkup) : describe_checkup(*checkup));
   if (!printed) return printed.error();
-  return checkup.works ? 0 : kStatusFound;
+  return checkup->works ? 0 : kStatusFound;
 }
 
 }  // namespace

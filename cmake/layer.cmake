@@ -26,8 +26,9 @@ function(drec_layer name)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_library(drec_${name} STATIC ${sources})
   set_property(GLOBAL APPEND PROPERTY DREC_LAYERS drec_${name})
-  set_target_properties(drec_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(drec_${name} PRIVATE -fno-semantic-interposition)
+  # A client's shared library may hold drec, and then exports none of it.
+  set_target_properties(drec_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_include_directories(drec_${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(drec_${name} PUBLIC ${layer_USES} PRIVATE drec_warnings)
   drec_compile_by_folder(drec_${name} ${sources})

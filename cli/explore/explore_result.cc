@@ -38,6 +38,7 @@ std::string as_json_line(const ExploreResult& result) {
   return to_line({{"runs", result.runs},
                   {"missed_runs", result.missed_runs},
                   {"complete", result.complete},
+                  {"interrupted", result.interrupted},
                   {"folder", null_if_empty(result.folder.native())},
                   {"failures", failures}});
 }

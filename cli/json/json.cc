@@ -136,9 +136,29 @@ void append_ascii_string(std::string& lines, std::string_view printable_ascii) {
   lines += '"';
 }
 
+const char* name_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kInvalidArgument:
+      return "invalid-argument";
+    case ErrorKind::kCommandNotFound:
+      return "command-not-found";
+    case ErrorKind::kNotExecutable:
+      return "not-executable";
+    case ErrorKind::kBadLog:
+      return "bad-log";
+    case ErrorKind::kUnsupportedCpu:
+      return "unsupported-cpu";
+    case ErrorKind::kFailed:
+      break;
+  }
+  return "failed";
+}
+
 }  // namespace
 
-std::string json_line(const Error& error) { return to_line({{"error", error.message}}); }
+std::string json_line(const Error& error) {
+  return to_line({{"error", error.message}, {"kind", name_of(error.kind)}});
+}
 
 std::string json_line(const std::filesystem::path& log, const LogInfo& info) {
   return to_line(
@@ -229,10 +249,11 @@ std::string json_line(const HashResult& audit) {
 
 std::string json_line(const Checkup& checkup) {
   Json checks = Json::array();
-  for (const Check& check : checkup.checks) {
+  for (const Checkup::Check& check : checkup.checks) {
     checks.push_back({{"name", check.name},
                       {"ok", check.ok},
                       {"required", check.required},
+                      {"tried", check.tried},
                       {"finding", check.finding},
                       {"effect", check.effect},
                       {"remedy", null_if_empty(check.remedy)}});

@@ -36,6 +36,10 @@ reads 64M, 2GiB, 100MB or plain bytes.
 
 constexpr std::string_view kManEnding = R"(.SH ENVIRONMENT
 .TP
+.B DREC_DISABLE
+Optional features of the kernel and the CPU that drec must not use, joined by commas.
+An unknown name lists them.
+.TP
 .B NO_COLOR
 If it is not empty, messages have no colour.
 .TP

@@ -1,8 +1,6 @@
 // The whole public API of the library. <drec/own_hash.h> is for guests.
 #pragma once
 
-#include <string_view>
-
 #include "drec/campaign.h"
 #include "drec/compare.h"
 #include "drec/cpu.h"
@@ -20,10 +18,4 @@
 #include "drec/report.h"
 #include "drec/result.h"
 #include "drec/triage.h"
-
-namespace drec {
-
-/// The library's version, as MAJOR.MINOR.PATCH.
-std::string_view version();
-
-}  // namespace drec
+#include "drec/version.h"

@@ -60,6 +60,7 @@ struct ExploreResult {
   std::uint64_t missed_runs = 0;
   /// False if it was stopped, or if the next depth would have had too many runs.
   bool complete = false;
+  bool interrupted = false;
   std::vector<ExploreFailure> failures;  ///< Those with the fewest choices first.
 };
 

@@ -86,6 +86,23 @@ class Levels(DrecTest):
                 self.assertEqual({self.json("info", log)["cpu"]["level"] for log in logs},
                                  {"x86-64-v2"})
 
+    @needs_v2
+    def test_work_for_another_level_is_neither_resumed_nor_merged(self):
+        (self.folder / "in").mkdir()
+        (self.folder / "in/one").write_text("1")
+        for level in "native", "x86-64-v2":
+            self.drec("triage", "in", f"--cpu={level}", "-o", "t", GUESTS / "bare_crash", status=1)
+        [bucket] = self.json("merge", "t", "-o", "merged", status=1)["buckets"]
+        self.assertEqual(self.json("info", bucket["log"])["cpu"]["level"], "x86-64-v2")
+        self.assertEqual((self.folder / "t/drec.ledger").stat().st_mode & 0o077, 0)
+        for command, *words in (["hunt", "--runs=2", "true"], ["explore", "true"],
+                                ["compare", "--old=echo {x}", "--new=echo {x}", "--range=x=1..2"]):
+            with self.subTest(command):
+                for number, level in (1, "native"), (2, "x86-64-v2"):
+                    self.drec(command, f"--shard={number}/2", f"--cpu={level}",
+                              "-o", f"{command}{number}", *words)
+                self.drec("merge", f"{command}1", f"{command}2", "-o", command, status=2)
+
     def test_an_unknown_level(self):
         self.assert_says(self.drec("record", "--cpu=x86-64-v4", "true", status=125),
                          "native, x86-64-v2 or x86-64-v3")

@@ -32,6 +32,7 @@ class Doctor(DrecTest):
         checks = self.checks(wrapper=restricted("ptrace"), status=1)
         self.assert_lacks(checks["ptrace"], "not permitted; .*seccomp filter")
         self.assert_lacks(checks["write-tracking"], "not tried, for want of ptrace")
+        self.assertEqual([checks[name]["tried"] for name in ("ptrace", "record")], [True, False])
         self.assertTrue(checks["yama"]["ok"])
         text = self.drec("doctor", wrapper=restricted("ptrace"), variables=WITHOUT_GDB, status=1)
         self.assertRegex(text.stdout, rb"(?s)\nFAILED +ptrace .*\ndrec cannot work here\n\Z")
@@ -45,6 +46,10 @@ class Doctor(DrecTest):
                 self.assertTrue(checks["ptrace"]["ok"])
                 self.assert_lacks(checks[name], pattern)
                 self.assertFalse(checks["replay"]["ok"])
+
+    def test_a_misspelt_setting_is_not_blamed_on_the_machine(self):
+        run = self.drec("doctor", variables={"DREC_DISABLE": "bogus"}, status=2)
+        self.assert_says(run, 'DREC_DISABLE names "bogus"')
 
     def test_what_is_optional_has_a_remedy_and_does_not_fail(self):
         checks = self.checks(wrapper=restricted("userfaultfd", "process_vm_readv", "close_range"),

@@ -104,7 +104,9 @@ class Usage(DrecTest):
                 with self.subTest(command=command, words=words):
                     run = self.drec(command, *words, "--json", status=2)
                     answer = json.loads(run.stdout)
-                    self.assertEqual(list(answer), ["error"])
+                    self.assertEqual(list(answer), ["error", "kind"])
+                    if words == ["--loud"]:
+                        self.assertEqual(answer["kind"], "invalid-argument")
                     self.assertEqual(run.stderr.decode(), f"drec: {answer['error']}\n")
 
     def test_the_default_log_is_the_newest_one_here(self):

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/x86_64/cpu_features.h"
 #include "base/x86_64/own_traps.h"
-#include "drec/drec.h"
+#include "drec/version.h"
 #include "tracer/control/launch.h"
 #include "tracer/control/supervisor_thread.h"
 #include "tracer/record/chaos/chaos.h"

@@ -72,7 +72,8 @@ Result<> LedgerWriter::begin(const std::filesystem::path& file, const LedgerHead
                       printable(file.parent_path().native()), printable(other.kind),
                       other.shard.number, other.shard.count);
   }
-  file_ = DREC_TRY(Descriptor::open(file, O_WRONLY | O_CREAT | O_TRUNC, 0666));
+  // It quotes the guest's output, which may be as secret as the logs.
+  file_ = DREC_TRY(Descriptor::open(file, O_WRONLY | O_CREAT | O_TRUNC, 0600));
   DREC_TRY(file_.write_at(0, bytes_in(kMagic)));
   size_ = kMagic.size();
   return append(encode(head));

@@ -61,7 +61,8 @@ namespace comparing {
 template <typename Archive>
 void serialize(Archive& archive, Job& job) {
   archive(job.commands, job.variables, job.total, job.steps, job.seed, job.examples,
-          job.skipped_files, job.timeout, job.ignores_stderr, job.is_strict, job.fingerprint);
+          job.skipped_files, job.timeout, job.ignores_stderr, job.is_strict, job.cpu,
+          job.fingerprint);
 }
 
 template <typename Archive>

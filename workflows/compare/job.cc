@@ -152,6 +152,7 @@ Result<Job> make_job(const CompareOptions& options, const InputFiles& files) {
           .timeout = options.campaign.timeout.value_or(kUsualTimeout),
           .ignores_stderr = options.ignore_stderr,
           .is_strict = options.strict,
+          .cpu = options.campaign.cpu,
           .fingerprint = files.fingerprint};
   job.total = job.has_files() ? files.paths.size() : DREC_TRY(count_inputs(job.variables));
   const std::uint64_t unasked = job.total > kMostTriedUnasked ? kUsualSamples : job.total;

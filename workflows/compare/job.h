@@ -23,6 +23,7 @@ struct Job {
   std::chrono::nanoseconds timeout{};
   bool ignores_stderr = false;
   bool is_strict = false;
+  CpuLevel cpu = CpuLevel::kNative;
   std::uint64_t fingerprint = 0;  // Of the inputs, and of the files that the commands name.
 
   bool has_files() const { return variables.empty(); }

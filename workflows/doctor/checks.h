@@ -10,6 +10,8 @@
 
 namespace drec::doctoring {
 
+using Check = Checkup::Check;
+
 // What can be said of a check before it is made.
 struct Topic {
   std::string_view name;
@@ -28,7 +30,7 @@ Check leave_untried(const Topic& topic, std::string_view obstacle);
 std::vector<Check> check_system();
 // The folders and the programs that some commands use.
 std::vector<Check> check_surroundings();
-// A real recording, and its replay.
-std::vector<Check> check_round_trip();
+// A real recording, and its replay, unless one of the `earlier` checks rules them out.
+std::vector<Check> check_round_trip(const std::vector<Check>& earlier);
 
 }  // namespace drec::doctoring

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/kernel_features.h"
 #include "workflows/doctor/checks.h"
 
 namespace drec {
@@ -29,17 +31,18 @@ Check leave_untried(const Topic& topic, std::string_view obstacle) {
           .required = topic.required,
           .finding = fmt::format("not tried, for want of {}", obstacle),
           .effect = "unknown",
-          .remedy = {}};
+          .remedy = {},
+          .tried = false};
 }
 
 }  // namespace doctoring
 
-Checkup doctor() {
+Result<Checkup> doctor() {
   using namespace doctoring;
-  Checkup checkup;
-  for (const auto part : {check_system, check_surroundings, check_round_trip}) {
-    std::ranges::move(part(), std::back_inserter(checkup.checks));
-  }
+  DREC_TRY(check_disabled_features());
+  Checkup checkup{.checks = check_system()};
+  std::ranges::move(check_surroundings(), std::back_inserter(checkup.checks));
+  std::ranges::move(check_round_trip(checkup.checks), std::back_inserter(checkup.checks));
   checkup.works = std::ranges::all_of(
       checkup.checks, [](const Check& check) { return check.ok || !check.required; });
   return checkup;

@@ -12,7 +12,8 @@ namespace drec::doctoring {
 namespace {
 
 constexpr std::string_view kReportIt =
-    "if no required check above has failed, this is a bug in drec: report it with this output";
+    "if a limit or a seccomp profile refuses what is named above, lift that; otherwise report this "
+    "output as a bug in drec";
 constexpr Topic kRecord{"record", true, "drec can record here", "drec cannot record here",
                         kReportIt};
 constexpr Topic kReplay{"replay", true, "drec can replay here", "drec cannot replay here",
@@ -66,7 +67,11 @@ Result<std::string> replay_sample(const Sample& sample) {
 
 }  // namespace
 
-std::vector<Check> check_round_trip() {
+std::vector<Check> check_round_trip(const std::vector<Check>& earlier) {
+  for (const Check& check : earlier) {
+    if (check.ok || !check.required) continue;
+    return {leave_untried(kRecord, check.name), leave_untried(kReplay, check.name)};
+  }
   Sample sample;
   Check record = conclude(kRecord, record_sample(sample));
   if (record.ok) return {record, conclude(kReplay, replay_sample(sample))};

@@ -159,9 +159,7 @@ std::vector<Check> check_system() {
   const Check yama = conclude(kYama, examine_yama(static_cast<bool>(tracing)));
   Check ptrace =
       conclude(kPtrace, tracing ? Result<std::string>{"a child can be traced"} : tracing.error());
-  if (!tracing && tracing.error().kind != ErrorKind::kInvalidArgument) {
-    ptrace.remedy = proc.ok ? remedy_for_ptrace(yama) : proc.remedy;
-  }
+  if (!tracing) ptrace.remedy = proc.ok ? remedy_for_ptrace(yama) : proc.remedy;
   std::vector<Check> checks{conclude(kKernel, examine_kernel()), conclude(kCpu, examine_cpu()),
                             proc, yama, ptrace};
 

@@ -47,7 +47,8 @@ LedgerHead head_of(const ExploreOptions& options) {
   const std::set<int> statuses{options.accepted_statuses.begin(), options.accepted_statuses.end()};
   return {"explore",
           encode(options.command, faults.eintr, faults.short_io, faults.errors, faults.alloc,
-                 options.depth, std::vector<int>{statuses.begin(), statuses.end()}),
+                 options.depth, std::vector<int>{statuses.begin(), statuses.end()},
+                 options.campaign.cpu),
           options.campaign.shard};
 }
 
@@ -66,6 +67,7 @@ ExploreResult Tally::finish(const std::filesystem::path& folder, bool is_finishe
   ExploreResult result = std::move(counts_);
   result.folder = folder;
   result.complete = is_finished && !lacks_depth_;
+  result.interrupted = !is_finished;
   for (auto& [suspect, failure] : failed_) {
     failure.log = folder / failure.log;
     result.failures.push_back(std::move(failure));

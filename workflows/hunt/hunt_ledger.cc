@@ -59,7 +59,9 @@ std::uint64_t Tally::failed_runs() const {
 }
 
 LedgerHead head_of(const HuntOptions& options) {
-  return {"hunt", encode(options.command, options.runs, options.all, options.campaign.timeout),
+  return {"hunt",
+          encode(options.command, options.runs, options.all, options.campaign.timeout,
+                 options.campaign.cpu),
           options.campaign.shard};
 }
 

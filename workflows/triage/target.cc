@@ -119,8 +119,9 @@ Result<Target> Target::open(const TriageOptions& options) {
   target.program_ = std::move(program.path);
   target.arguments_ = std::move(program.arguments);
 
-  target.job_ = fmt::format("{} {} {}", options.runs.value_or(0), target.timeout_.count(),
-                            DREC_TRY(hash_program(target.program_)));
+  target.job_ =
+      fmt::format("{} {} {} {}", options.runs.value_or(0), target.timeout_.count(),
+                  static_cast<int>(options.campaign.cpu), DREC_TRY(hash_program(target.program_)));
   const std::span arguments = std::span{target.arguments_}.subspan(1);
   for (const std::string& word : arguments) target.job_ += ' ' + quoted_text(word);
   for (const std::string& named : programs_named_by(arguments)) {
