@@ -16,7 +16,7 @@ constexpr std::size_t kShortCommandBytes = 64;
 
 std::size_t memory_of(const std::vector<std::string>& words) {
   std::size_t size = 0;
-  for (const std::string& word : words) size += sizeof word + word.size();
+  for (const std::string& word : words) size += sizeof(std::string) + word.size();
   return size;
 }
 

@@ -2,6 +2,10 @@
 // second, reports its clock and where the interrupts find it, and turns the machine off.
 #include <stdint.h>
 
+#ifndef LIMIT
+#define LIMIT 5000000
+#endif
+
 enum { kTicksPerSecond = 100, kTicksPerLine = 25 };
 enum { kInterruptPort = 0x20, kTimerPort = 0x40, kClockPort = 0x70, kSerialPort = 0x3f8 };
 enum { kCodeSelector = 8, kTimerVector = 32 };
@@ -57,12 +61,15 @@ static void print_clock(void) {
   print_number("  tsc ", (uint32_t)__builtin_ia32_rdtsc(), 16, 8);
 }
 
-__attribute__((interrupt)) static void on_timer(const uint32_t* interrupted_ip) {
+void timer_entry(void);
+__asm__("timer_entry: pushal; pushl 32(%esp); call on_timer; popl %eax; popal; iretl");
+
+void on_timer(uint32_t interrupted_ip) {
   enum { kEndOfInterrupt = 0x20 };
   if (++ticks % kTicksPerLine == 1) {
     print_clock();
     print_number("  timer interrupt ", ticks, 10, 1);
-    print_number(" at 0x", *interrupted_ip, 16, 1);
+    print_number(" at 0x", interrupted_ip, 16, 1);
     print_number(", testing ", candidate, 10, 1);
     print("\n");
   }
@@ -71,7 +78,7 @@ __attribute__((interrupt)) static void on_timer(const uint32_t* interrupted_ip) 
 
 static void start_timer(void) {
   static struct { uint16_t low, selector, kind, high; } gates[kTimerVector + 1];
-  const uintptr_t handler = (uintptr_t)on_timer;
+  const uintptr_t handler = (uintptr_t)timer_entry;
   gates[kTimerVector].low = (uint16_t)handler;
   gates[kTimerVector].selector = kCodeSelector;
   gates[kTimerVector].kind = 0x8e00;  // Present, and with interrupts off.

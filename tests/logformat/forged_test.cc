@@ -20,7 +20,7 @@ class Forger {
   std::filesystem::path forge(OpenedLog chunks, const Tamper& tamper = {}) {
     chunks.insert(chunks.begin(), {{.kind = ChunkKind::kHeader}, message_of(kHeader)});
     chunks.push_back({{.kind = ChunkKind::kEnding}, ending_});
-    const std::filesystem::path path = folder_ / std::to_string(++forged_);
+    std::filesystem::path path = folder_ / std::to_string(++forged_);
     write_file(path, text_in(seal(chunks, tamper)));
     return path;
   }

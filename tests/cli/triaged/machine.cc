@@ -315,7 +315,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 }
 
 #ifndef WITH_LIBFUZZER
-int main(int count, char** words) {
+int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): that is one of the bugs.
   static uint8_t input[1 << 16];
   std::FILE* file = count > 1 ? std::fopen(words[1], "rb") : stdin;
   return LLVMFuzzerTestOneInput(input, std::fread(input, 1, sizeof input, file));
