@@ -7,7 +7,14 @@ set(doc ${usr}/share/doc/drec)
 
 file(RENAME ${usr}/share/zsh/site-functions ${usr}/share/zsh/vendor-completions)
 
+set(overrides ${usr}/share/lintian/overrides)
+file(WRITE ${overrides}/drec "# drec exists for one architecture.
+drec: pkg-config-unavailable-for-cross-compilation *
+")
+file(CHMOD ${overrides}/drec PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+
 file(RENAME ${doc}/LICENSE ${doc}/copyright)
+file(CREATE_LINK copyright ${doc}/LICENSE SYMBOLIC)  # The pages link to it.
 file(APPEND ${doc}/copyright "
 The program and the library also hold code from these Debian packages. Their
 notices and terms are in /usr/share/doc/drec/notices.
