@@ -78,6 +78,8 @@ void CorePlacement::inherit(LiveTid parent, LiveTid child) {
 void CorePlacement::forget(LiveTid task) {
   const std::lock_guard lock{mutex_};
   bound_.erase(task);
+  // Whoever stops next, such as a parent that has waited for it, gets the core at once.
+  if (task == last_shared_) stops_in_vain_ = kStopsWorthSharing;
 }
 
 void CorePlacement::tick() {
